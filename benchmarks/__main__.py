@@ -18,9 +18,10 @@ from .workspace import BUILT
 
 
 def main() -> None:
+    """Runs the chosen suites and prints their reports. Fails if any answers disagree."""
     names, options = _parse_arguments()
     require_root()
-    # An installed package has its bytecode, so no contestant is to compile its source each time.
+    # An installed package has its bytecode, so no contestant should recompile in each run.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     BUILT.mkdir(parents=True, exist_ok=True)
     print(f"Machine: {machine.hardware()}.\n\nSoftware: {machine.software()}.", flush=True)
@@ -34,7 +35,7 @@ def main() -> None:
 
 
 def _parse_arguments() -> tuple[list[str], Options]:
-    """Gives the names of the chosen suites too."""
+    """Returns the names of the chosen suites, and the options for them."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
         "--suites",

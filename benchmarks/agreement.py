@@ -11,6 +11,8 @@ from .tables import section
 
 @dataclass(frozen=True)
 class Comparison:
+    """How far a contestant's answer is from that of the `reference` contestant."""
+
     subject: str
     reference: str
     difference: float
@@ -22,7 +24,7 @@ class Comparison:
 
 
 def compare(case: str, timings: Mapping[str, Timing], tolerance: float) -> list[Comparison]:
-    """Each contestant, by its title, against the first run of the first one."""
+    """Compares every run of each contestant, keyed by title, with the first one's first run."""
     if len(timings) < 2:
         return []
     reference = next(iter(timings))
@@ -39,7 +41,7 @@ def compare(case: str, timings: Mapping[str, Timing], tolerance: float) -> list[
 
 
 def agreement_section(comparisons: list[Comparison], legend: str) -> str:
-    """A row for each contestant that differs, or one that says that none does."""
+    """Formats a table with a row for each answer that differs, and one for all identical ones."""
     rows = [
         {
             "Answer": comparison.subject,
@@ -57,10 +59,10 @@ def agreement_section(comparisons: list[Comparison], legend: str) -> str:
 
 
 def _difference(actual: Answer, expected: Answer) -> float:
-    """The sum of the absolute differences, in the row where that is largest."""
+    """Sums the absolute differences in each row, and returns the largest sum."""
     if list(map(len, actual)) != list(map(len, expected)):
         return math.inf
     return max(
-        sum(abs(a - b) for a, b in zip(ours, theirs, strict=True))
-        for ours, theirs in zip(actual, expected, strict=True)
+        sum(abs(a - b) for a, b in zip(actual_row, expected_row, strict=True))
+        for actual_row, expected_row in zip(actual, expected, strict=True)
     )

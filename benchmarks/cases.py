@@ -1,4 +1,4 @@
-"""A job for the contestants, and the files that they do it on."""
+"""Queries, and the files that the contestants run them on."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ _Who = TypeVar("_Who")
 
 @dataclass(frozen=True)
 class Query:
+    """A benchmark query: its name in the workers, its title in reports, and the data it reads."""
+
     name: str
     title: str
     sample: Sample
@@ -35,7 +37,7 @@ class Case:
 
 
 def make_cases(queries: list[Query], formats: Collection[str], scale: float) -> list[Case]:
-    """Each query in each of its formats that is wanted. This writes any file that is missing."""
+    """Pairs each query with its file in each of `formats` that it has. Writes missing files."""
     return [
         Case(query, format_, query.sample.files(scale)[format_])
         for format_ in FORMATS
@@ -47,9 +49,9 @@ def make_cases(queries: list[Query], formats: Collection[str], scale: float) -> 
 def speedups(
     timings: Mapping[Case, Mapping[_Who, Timing]], of: _Who, over: _Who
 ) -> dict[Case, float]:
-    """How many times faster one contestant is than another, wherever both ran."""
+    """Returns how many times faster `of` is than `over`, for each case that both ran."""
     return {
-        case: ran[over].median / ran[of].median
-        for case, ran in timings.items()
-        if of in ran and over in ran
+        case: case_timings[over].median / case_timings[of].median
+        for case, case_timings in timings.items()
+        if of in case_timings and over in case_timings
     }

@@ -1,4 +1,4 @@
-"""What a task costs those who coordinate it, and the cores at which that would limit a run."""
+"""The coordinator's cost for each task, and the number of cores at which it limits a run."""
 
 import math
 import pickle
@@ -22,50 +22,56 @@ from .servers import start
 from .tables import joined, section
 from .workspace import BUILT, note
 
-_ROUNDS, _NUM_FILES, _ENTRIES = 5, 400, 100
+_ROUNDS = 5
+_NUM_FILES = 400
+_ENTRIES = 100
 _FEW_TASKS = 16
 # The caching paper's largest run.
-_GIGABYTES, _GIGABYTES_PER_SECOND, _CORES = 904, 37, 112
+_GIGABYTES = 904
+_GIGABYTES_PER_SECOND = 37
+_CORES = 112
 _TASKS_PER_CORE = 4
 
 
-class _Weighing(ThreadPoolExecutor):
-    """Notes the size of what each task would send back."""
+class _SizeRecorder(ThreadPoolExecutor):
+    """An executor that records the pickled size of each task's result."""
 
     def __init__(self) -> None:
         super().__init__(1)
         self.sizes: list[int] = []
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        def weighed() -> Any:
+        def run_and_record() -> Any:
             outcome = function(*arguments)
             self.sizes.append(len(pickle.dumps(outcome)))
             return outcome
 
-        return super().submit(weighed)
+        return super().submit(run_and_record)
 
 
 def run() -> Report:
+    """Measures a task's processor time and result size, and projects them onto a large cluster."""
     note("The coordinator")
     with tempfile.TemporaryDirectory(dir=BUILT) as name:
         LHCB.write(_ENTRIES, [path := Path(name, "lhcb.root")])
         paths = hard_links(path, _NUM_FILES, Path(name, "files"))
 
         def processor_seconds(executor: object, num_tasks: int) -> float:
-            """Of this process, which is the client and Dask's scheduler, but no worker."""
+            """Returns this process's CPU time: the client's and Dask's scheduler's only."""
             frame = partial(skirret.RDataFrame, executor=executor, npartitions=num_tasks)
             started = time.process_time()
             rdataframe.run(SimpleNamespace(RDataFrame=frame), "lhcb", LHCB.table, paths)
             return time.process_time() - started
 
-        with _Weighing() as weighing:
-            processor_seconds(weighing, _NUM_FILES)
+        with _SizeRecorder() as recorder:
+            processor_seconds(recorder, _NUM_FILES)
         with start.dask(1) as client:
             added = median(
                 processor_seconds(client, _NUM_FILES) - processor_seconds(client, _FEW_TASKS)
                 for _ in range(_ROUNDS)
             )
-    seconds, num_bytes = added / (_NUM_FILES - _FEW_TASKS), mean(weighing.sizes)
+    seconds = added / (_NUM_FILES - _FEW_TASKS)
+    num_bytes = mean(recorder.sizes)
     rows = [
         {
             "For each task": "The client's and Dask's scheduler's time",
@@ -77,7 +83,7 @@ def run() -> Report:
 
 
 def _projection(task_seconds: float, task_bytes: float) -> str:
-    """The workers' time falls with the cores and the coordinator's grows, until they meet."""
+    """Estimates the core count at which coordinating takes as long as computing."""
     core_seconds = _GIGABYTES / _GIGABYTES_PER_SECOND * _CORES
     cores = math.sqrt(core_seconds / (_TASKS_PER_CORE * task_seconds))
     return (

@@ -10,6 +10,7 @@ from .toolchain import COMPILER, root_config
 
 
 def hardware() -> str:
+    """Describes the processor, usable cores, memory and operating system in one line."""
     cores = len(os.sched_getaffinity(0))
     gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     cpu = _cpu_info()
@@ -20,6 +21,7 @@ def hardware() -> str:
 
 
 def software() -> str:
+    """Lists the versions of Skirret, its peers, Python and the C++ compiler in one line."""
     compiler = subprocess.check_output([COMPILER, "--version"], text=True).splitlines()[0]
     packages = [f"{name} {_version(name)}" for name in ("skirret", "uproot", "awkward", "numpy")]
     root = f"ROOT {root_config('--version')}"

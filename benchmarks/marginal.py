@@ -18,11 +18,12 @@ from .verdicts import Verdict, targets_section
 from .workspace import REPOSITORY, note
 
 _ROUNDS = 5
-_NUM_VARIATIONS, _NUM_HISTOGRAMS = 200, 5000
-# So many histograms run on a part of the events, or they would take minutes.
+_NUM_VARIATIONS = 200
+_NUM_HISTOGRAMS = 5000
+# The fraction of the events that thousands of histograms run on. All would take minutes.
 _FEWER_EVENTS = 0.02
 
-# Books so many further results on a frame, and runs them.
+# Books one result and the given number of further ones on a frame, and runs them.
 Job = Callable[[Any, int], object]
 
 
@@ -44,13 +45,14 @@ def _histograms(shift: float) -> Job:
 
 
 def run(scale: float) -> Report:
+    """Measures the time that each further result adds for each event, and `AsNumpy`'s memory."""
     ROOT.EnableImplicitMT(1)
     path = EVENTS.files(scale)["rntuple"]
     read_bytes(path)
     events = EVENTS.entries_at(scale)
 
     def nanoseconds(job: Job, count: int, fraction: float = 1) -> float:
-        """For each event, without what does not depend on their number."""
+        """Returns a job's time for each event, less its fixed cost."""
 
         def seconds(num_events: int) -> float:
             frame = ROOT.RDataFrame(EVENTS.table, str(path)).Range(num_events)
@@ -84,7 +86,7 @@ def run(scale: float) -> Report:
 
 
 def _as_numpy_over_result(path: str) -> float:
-    """In a new process, since a peak never comes down."""
+    """Returns `AsNumpy`'s peak memory over its result's size. Needs a new process for its peak."""
     ROOT.RDataFrame(1).Define("one", "1").AsNumpy()
     before = megabytes(os.getpid(), "VmRSS")
     arrays = ROOT.RDataFrame(LHCB.table, path).AsNumpy()

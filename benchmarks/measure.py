@@ -1,4 +1,4 @@
-"""The stopwatch: drives workers, by the same rules for every contestant."""
+"""Starts and times workers, by the same rules for every contestant."""
 
 import json
 import math
@@ -27,11 +27,13 @@ class Launch(NamedTuple):
 
 @dataclass(frozen=True)
 class Timing:
+    """All the runs of one contestant on one job, in order."""
+
     runs: list[Run]
 
     @property
     def median(self) -> float:
-        """Of the runs after the first, which may include compiling, if there are any."""
+        """The median seconds, without the first run, which may compile, unless it is alone."""
         return statistics.median(run.seconds for run in self.runs[1:] or self.runs)
 
     @property
@@ -41,6 +43,8 @@ class Timing:
 
 @dataclass(frozen=True)
 class Worker:
+    """A contestant's running process, which speaks the protocol of `protocol.py`."""
+
     process: subprocess.Popen[bytes]
 
     def run(self) -> Run:
@@ -62,13 +66,14 @@ class Worker:
 
 
 def megabytes(pid: int, field: str) -> float:
+    """Reads a memory field of a process's status, such as `VmRSS`, in megabytes."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 @contextmanager
 def started(launch: Launch) -> Iterator[Worker]:
-    """A worker, which ends when its input is closed."""
+    """Starts a worker, and ends it on exit by closing its input. Raises if it failed."""
     command, env = launch
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=REPOSITORY, env=env) as process:
@@ -78,6 +83,7 @@ def started(launch: Launch) -> Iterator[Worker]:
 
 
 def run_once(launch: Launch) -> Run:
+    """Starts a worker, runs its job once, and ends it."""
     with started(launch) as worker:
         return worker.run()
 
@@ -85,18 +91,19 @@ def run_once(launch: Launch) -> Run:
 def take_turns(
     launches: Mapping[_Who, Launch], path: Path, seconds: float, too_long: float = math.inf
 ) -> dict[_Who, Timing]:
-    """Have each contestant repeat its job on the file, until its runs fill `seconds`.
+    """Has each contestant repeat its job on the file, until its runs fill `seconds`.
 
     They take turns, and whoever has run for the shortest time goes next. So a machine whose speed
-    drifts slows them all alike. A first run that is `too_long` is the only one.
+    drifts slows them all alike. A contestant whose first run takes `too_long` seconds stops there.
     """
     read_bytes(path)  # Into the page cache.
     with ExitStack() as stack:
-        workers, runs = {}, {}
+        workers = {}
+        runs = {}
         for who, launch in launches.items():
             workers[who] = stack.enter_context(started(launch))
             runs[who] = [workers[who].run()]
-        spent = {who: 0.0 if own[0].seconds < too_long else math.inf for who, own in runs.items()}
+        spent = {who: 0.0 if runs[who][0].seconds < too_long else math.inf for who in runs}
         while spent[who := min(spent, key=spent.__getitem__)] < seconds:
             runs[who].append(workers[who].run())
             spent[who] += runs[who][-1].seconds
@@ -104,7 +111,7 @@ def take_turns(
 
 
 def time_startup(launch: Launch, repeats: int) -> Timing:
-    """Repeat the job in new processes, timed from without: from the launch to the result."""
+    """Repeats a job in new processes, and times each from its launch to its result."""
     runs = []
     for _ in range(1 + repeats):
         start = time.perf_counter()
@@ -115,7 +122,7 @@ def time_startup(launch: Launch, repeats: int) -> Timing:
 
 
 def read_bytes(path: Path) -> None:
-    """Read the whole file through one buffer, small enough to stay in the CPU's cache."""
+    """Reads a whole file through one buffer, small enough to stay in the CPU's cache."""
     buffer = bytearray(1 << 20)
     with path.open("rb", buffering=0) as file:
         while file.readinto(buffer):

@@ -1,4 +1,4 @@
-"""What a suite is given, and what it gives."""
+"""A suite's input and output."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from .agreement import Comparison
 
 
 class Options(NamedTuple):
-    """The command line's choices. A suite heeds those that it has a use for."""
+    """The command line's choices. Each suite ignores those that do not apply to it."""
 
     scale: float
     queries: Collection[str]
@@ -16,5 +16,5 @@ class Options(NamedTuple):
     layouts: Collection[str]
 
 
-# Markdown, and the comparisons of answers, which must all agree.
+# A suite's Markdown, and its comparisons of answers, which must all agree.
 Report = tuple[str, list[Comparison]]

@@ -1,4 +1,4 @@
-"""How long the site planner takes for a scenario. It is its own worker."""
+"""How long the site planner takes for a scenario. Run as a module, this is also the worker."""
 
 import sys
 
@@ -13,22 +13,26 @@ from .verdicts import Verdict, targets_section
 from .workspace import note
 
 _SCENARIOS = ("baseline", "backbone", "backbone+ssd", "computational-storage")
-# By how many times the paper's nodes and jobs there are.
+# The time allowed, by the site's size as a multiple of the paper's.
 _MAX_SECONDS = {1: 1, 10: 20}
 _MAX_MEGABYTES = 1000
 
 
 def run(_: float) -> tuple[str, list[Comparison]]:
-    rows, verdicts = {name: {"Scenario": name} for name in _SCENARIOS}, []
+    """Measures each scenario's time and memory, at the paper's size and at ten times that."""
+    rows = {name: {"Scenario": name} for name in _SCENARIOS}
+    verdicts = []
     for factor, most_seconds in _MAX_SECONDS.items():
         costs = []
         for name in _SCENARIOS:
             note(f"{name}, {factor} times the paper's site")
             with started(Launch([sys.executable, "-m", __name__, str(factor), name])) as worker:
-                costs.append((worker.run().seconds, worker.peak_megabytes()))
+                seconds = worker.run().seconds
+                megabytes = worker.peak_megabytes()
+            costs.append((seconds, megabytes))
             rows[name] |= {
-                f"{factor}x, s": f"{costs[-1][0]:.2f}",
-                f"{factor}x, MB": f"{costs[-1][1]:.0f}",
+                f"{factor}x, s": f"{seconds:.2f}",
+                f"{factor}x, MB": f"{megabytes:.0f}",
             }
         seconds, megabytes = map(max, zip(*costs, strict=True))
         verdicts.append(
@@ -45,14 +49,16 @@ def run(_: float) -> tuple[str, list[Comparison]]:
 
 
 def _simulated(factor: int, name: str) -> Run:
-    own = next(
-        each for each in study.scenarios(Site(preset="uchicago")._description) if each.name == name
+    original = next(
+        scenario
+        for scenario in study.scenarios(Site(preset="uchicago")._description)
+        if scenario.name == name
     )
     grown = ("storage.nodes", "compute.nodes", "workload.data", "network.backbone")
-    scenario = own._replace(
-        values={**own.values, **{key: factor * own.values[key] for key in grown}}
+    scaled = original._replace(
+        values={**original.values, **{key: factor * original.values[key] for key in grown}}
     )
-    return timed(lambda: study.simulate([scenario], 1), digest=lambda _: [])
+    return timed(lambda: study.simulate([scaled], 1), digest=lambda _: [])
 
 
 if __name__ == "__main__":

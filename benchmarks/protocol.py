@@ -1,4 +1,4 @@
-"""How the stopwatch talks to a contestant's process, its worker.
+"""How the harness talks to a contestant's process, its worker.
 
 For each line on its standard input, a worker does its job from the opening of the file, and
 replies with one line of JSON: `{"seconds": 0.5, "answer": [[0, 12, 3], ...]}`. The harness thus
@@ -18,12 +18,14 @@ _Result = TypeVar("_Result")
 
 
 class Run(NamedTuple):
+    """One run of a job: its time and its answer."""
+
     seconds: float
     answer: Answer
 
 
 def timed(work: Callable[[], _Result], digest: Callable[[_Result], Answer]) -> Run:
-    """The clock stops before the result is digested or freed."""
+    """Times `work`. The clock stops before its result is digested into an answer, or freed."""
     start = time.perf_counter()
     result = work()
     seconds = time.perf_counter() - start
@@ -31,5 +33,6 @@ def timed(work: Callable[[], _Result], digest: Callable[[_Result], Answer]) -> R
 
 
 def serve(run: Callable[[], Run]) -> None:
+    """Calls `run` for each line on standard input, and prints its result as a line of JSON."""
     for _ in sys.stdin:
         print(json.dumps(run()._asdict()), flush=True)

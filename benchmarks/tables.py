@@ -6,18 +6,19 @@ Row = dict[str, str]  # Cells by their column's heading.
 
 
 def joined(*blocks: str) -> str:
+    """Joins the blocks that are not empty, with blank lines between them."""
     return "\n\n".join(block for block in blocks if block)
 
 
 def section(title: str, rows: list[Row], legend: str = "") -> str:
-    """A titled table, or nothing if there are no rows."""
+    """Formats a titled table. Returns an empty string if there are no rows."""
     if not rows:
         return ""
     return joined(f"### {title}", legend, _table(rows))
 
 
 def _table(rows: list[Row]) -> str:
-    """Padded, so that it reads as well in a terminal as on a page."""
+    """Formats a table, padded so that it reads as well in a terminal as on a page."""
     columns = [_column(heading, [row.get(heading, "") for row in rows]) for heading in rows[0]]
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 

@@ -15,29 +15,32 @@ _ROOT_CONFIG = PEERS / "bin" / "root-config"
 
 
 def require_root() -> None:
+    """Exits with advice unless ROOT is installed among the peers."""
     if not _ROOT_CONFIG.exists():
         raise SystemExit(f"There is no ROOT in {PEERS}. Run `make peers`, or set SKIRRET_PEERS.")
 
 
 def root_environment() -> dict[str, str]:
-    """ROOT's interpreter looks on PATH for the compiler whose headers it uses."""
+    """Returns our environment with ROOT's compiler on PATH, where its interpreter seeks headers."""
     return {**os.environ, "PATH": f"{PEERS / 'bin'}{os.pathsep}{os.environ['PATH']}"}
 
 
 @cache
 def root_config(*options: str) -> str:
+    """Returns what `root-config` prints for `options`."""
     command = [str(_ROOT_CONFIG), *options]
     return subprocess.check_output(command, env=root_environment(), text=True).strip()
 
 
 def with_headers(source: Path) -> set[Path]:
-    """A C++ file, and every header of ours that it includes."""
+    """Returns a C++ file and every header of ours that it includes, recursively."""
     names = re.findall(r'^#include "(.+)"', source.read_text(), re.MULTILINE)
     return {source}.union(*(with_headers((source.parent / name).resolve()) for name in names))
 
 
 @cache
 def compiled(name: str, source: Path, *dictionaries: Path) -> Path:
+    """Compiles a program against ROOT unless it is up to date, and returns its path."""
     program = BUILT / "bin" / name
     flags = ["-O3", "-Wall", *shlex.split(root_config("--cflags", "--libs")), "-lGenVector"]
     command = [str(COMPILER), str(source), *map(str, dictionaries), "-o", str(program), *flags]
@@ -51,7 +54,7 @@ def compiled(name: str, source: Path, *dictionaries: Path) -> Path:
 
 @cache
 def dictionary(name: str, header: Path, selection: Path) -> Path:
-    """The source of one for a header's classes. It lies beside the programs, which look there."""
+    """Generates a ROOT dictionary's source for a header, beside the programs, which look there."""
     source = BUILT / "bin" / f"{name}.cxx"
     command = [str(PEERS / "bin" / "rootcling"), "-f", str(source), str(header), str(selection)]
     build_once(
@@ -64,6 +67,7 @@ def dictionary(name: str, header: Path, selection: Path) -> Path:
 
 @cache
 def rust_example(crate: str, name: str) -> Path:
+    """Builds a crate's example in release mode, and returns its path."""
     command = ["cargo", "build", "--release", "--example", name, "-p", crate]
     subprocess.run(command, cwd=REPOSITORY, check=True)
     return REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / "examples" / name

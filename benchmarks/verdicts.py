@@ -12,10 +12,12 @@ _MEMORY_NOISE = 0.05
 
 @dataclass(frozen=True)
 class Verdict:
+    """A target, what was measured for it, and whether it was met."""
+
     target: str
     measured: str = ""
     met: bool | None = None  # None if the run left out something that the target needs.
-    waived: bool = False  # By the target's own terms.
+    waived: bool = False  # Whether the target's own terms excuse a miss.
 
     def __str__(self) -> str:
         if self.met is None:
@@ -26,6 +28,7 @@ class Verdict:
 
 
 def mean_at_least(goal: float, subject: str, ratios: list[float]) -> Verdict:
+    """Judges whether the geometric mean of `ratios` reaches `goal`."""
     target = f"{subject}: at least {goal}x"
     if not ratios:
         return Verdict(target)
@@ -35,7 +38,7 @@ def mean_at_least(goal: float, subject: str, ratios: list[float]) -> Verdict:
 
 
 def worst_at_least(goal: float, target: str, ratios: dict[str, float]) -> Verdict:
-    """`ratios` are by where they were measured."""
+    """Judges whether all `ratios`, keyed by where they were measured, reach `goal`."""
     if not ratios:
         return Verdict(target)
     where = min(ratios, key=ratios.__getitem__)
@@ -43,7 +46,7 @@ def worst_at_least(goal: float, target: str, ratios: dict[str, float]) -> Verdic
 
 
 def flat_memory(subject: str, ratios: dict[str, float]) -> Verdict:
-    """`ratios` are of the memory for more input to that for less, by where they were measured."""
+    """Judges whether memory is flat. `ratios` are its use on more input over its use on less."""
     target = f"{subject}: no higher, within {_MEMORY_NOISE:.0%}"
     if not ratios:
         return Verdict(target)
@@ -52,6 +55,7 @@ def flat_memory(subject: str, ratios: dict[str, float]) -> Verdict:
 
 
 def targets_section(verdicts: Iterable[Verdict]) -> str:
+    """Formats a table with a row for each verdict."""
     rows = [
         {"Target": verdict.target, "Measured": verdict.measured, "Verdict": str(verdict)}
         for verdict in verdicts

@@ -16,12 +16,12 @@ BUILT = _CACHE / "bench"
 
 
 def note(message: str) -> None:
-    """Report progress, leaving standard output to the results."""
+    """Reports progress on standard error, leaving standard output to the results."""
     print(message, file=sys.stderr, flush=True)
 
 
 def fingerprint(sources: Iterable[Path], *settings: object) -> str:
-    """Summarise everything that a built file depends on."""
+    """Hashes the source files and settings that a built file depends on."""
     digest = hashlib.sha256(repr(settings).encode())
     for source in sorted(sources):
         digest.update(source.read_bytes())
@@ -29,7 +29,7 @@ def fingerprint(sources: Iterable[Path], *settings: object) -> str:
 
 
 def build_once(outputs: list[Path], inputs: str, build: Callable[[], object]) -> None:
-    """Call `build`, unless it has already made `outputs` from the fingerprint `inputs`."""
+    """Calls `build`, unless it has already made `outputs` from the fingerprint `inputs`."""
     stamp = outputs[0].with_suffix(".stamp")
     if all(path.exists() for path in [stamp, *outputs]) and stamp.read_text() == inputs:
         return

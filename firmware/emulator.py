@@ -15,7 +15,8 @@ STACK_BYTES = 256
 MAX_BLOCK_BYTES = 1 << 20
 
 # Unmapped memory lies between all of these, so that a stray access is an error.
-_CODE, _STACK, _STATE, _WANTED, _BLOCK, _OUT, _RETURN = 0x10000, *range(1 << 24, 7 << 24, 1 << 24)
+_CODE = 0x10000
+_STACK, _STATE, _WANTED, _BLOCK, _OUT, _RETURN = range(1 << 24, 7 << 24, 1 << 24)
 _PAGE = 4096
 _ARGUMENTS = [getattr(riscv_const, f"UC_RISCV_REG_A{idx}") for idx in range(4)]
 

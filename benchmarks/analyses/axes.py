@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Axis(NamedTuple):
+    """An evenly binned axis, with its fields in the order of a ROOT histogram model."""
+
     bins: int
     low: float
     high: float

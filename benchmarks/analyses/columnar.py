@@ -1,4 +1,4 @@
-"""The queries in uproot, Awkward Array and NumPy, a chunk of events at a time."""
+"""The queries in uproot, Awkward Array and NumPy, a batch of events at a time."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,12 +20,13 @@ _COMBINATIONS_STEP = 20_000
 
 
 def run(query: str, table: str, paths: list[str], columns: list[str]) -> list[list[float]]:
-    """The bin contents of the query's histograms, underflow first and overflow last."""
-    partials = [_QUERIES[query](chunk) for path in paths for chunk in chunks(path, table, columns)]
+    """Returns the bin contents of the query's histograms, underflow first and overflow last."""
+    partials = [_QUERIES[query](batch) for path in paths for batch in batches(path, table, columns)]
     return [counts.tolist() for counts in _added(partials)]
 
 
-def chunks(path: str, name: str, columns: list[str]) -> Iterator[Array]:
+def batches(path: str, name: str, columns: list[str]) -> Iterator[Array]:
+    """Yields a table's columns in batches, of the size that suits its format."""
     handler = None if "://" in path else uproot.MemmapSource
     with uproot.open(path, handler=handler, array_cache=None) as file:
         table = file[name]
@@ -39,11 +40,11 @@ def chunks(path: str, name: str, columns: list[str]) -> Iterator[Array]:
 
 
 def _added(partials: list[list[Counts]]) -> list[Counts]:
-    return [np.sum(parts, axis=0) for parts in zip(*partials, strict=True)]
+    return [np.sum(counts, axis=0) for counts in zip(*partials, strict=True)]
 
 
 def _histogram(values: Array, axis: Axis) -> Counts:
-    """Bin as ROOT does: in double precision, with the upper limit in the overflow."""
+    """Bins as ROOT does: in double precision, with the upper limit in the overflow."""
     flat = ak.to_numpy(ak.flatten(values, axis=None))
     inside, _ = np.histogram(flat, axis.bins, (np.float64(axis.low), np.float64(axis.high)))
     inside[-1] -= np.count_nonzero(flat == axis.high)
@@ -53,7 +54,9 @@ def _histogram(values: Array, axis: Axis) -> Counts:
 
 def _momenta(events: Array, collection: str) -> list[Array]:
     pt, eta, phi, mass = (events[f"{collection}_{name}"] for name in ("pt", "eta", "phi", "mass"))
-    px, py, pz = pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)
+    px = pt * np.cos(phi)
+    py = pt * np.sin(phi)
+    pz = pt * np.sinh(eta)
     return [px, py, pz, np.sqrt(px * px + py * py + pz * pz + mass * mass)]
 
 
@@ -63,23 +66,29 @@ def _mass(px: Array, py: Array, pz: Array, energy: Array) -> Array:
 
 
 def adl1(events: Array) -> list[Counts]:
+    """Histograms the missing transverse energy (MET) of all events."""
     return [_histogram(events.MET_pt, axes.MET)]
 
 
 def adl2(events: Array) -> list[Counts]:
+    """Histograms the pT of all jets."""
     return [_histogram(events.Jet_pt, axes.JET_PT)]
 
 
 def adl3(events: Array) -> list[Counts]:
-    pt, eta = ak.flatten(events.Jet_pt), ak.flatten(events.Jet_eta)
+    """Histograms the pT of the jets with |eta| < 1."""
+    pt = ak.flatten(events.Jet_pt)
+    eta = ak.flatten(events.Jet_eta)
     return [_histogram(pt[abs(eta) < 1], axes.JET_PT)]
 
 
 def adl4(events: Array) -> list[Counts]:
+    """Histograms the MET of events with at least two jets above 40 GeV."""
     return [_histogram(events.MET_pt[ak.sum(events.Jet_pt > 40, axis=1) >= 2], axes.MET)]
 
 
 def adl5(events: Array) -> list[Counts]:
+    """Histograms the MET of events with an opposite-charge muon pair of 60 to 120 GeV."""
     events = ak.to_packed(events[ak.num(events.Muon_pt) >= 2])
     muons = ak.zip([*_momenta(events, "Muon"), events.Muon_charge])
     first, second = (ak.unzip(muon) for muon in ak.unzip(ak.combinations(muons, 2)))
@@ -90,6 +99,7 @@ def adl5(events: Array) -> list[Counts]:
 
 
 def adl6(events: Array) -> list[Counts]:
+    """Histograms the pT and highest b-tag of the trijet whose mass is nearest the top quark's."""
     events = ak.to_packed(events[ak.num(events.Jet_pt) >= 3])
     jets = ak.zip([*_momenta(events, "Jet"), events.Jet_btag])
     starts = range(0, max(len(jets), 1), _COMBINATIONS_STEP)
@@ -114,30 +124,34 @@ def _leptons(events: Array, *members: str) -> dict[str, Array]:
 
 
 def adl7(events: Array) -> list[Counts]:
+    """Histograms the summed pT of the jets above 30 GeV that are near no lepton above 10 GeV."""
     members = ("pt", "eta", "phi")
     jets = ak.zip({name: events[f"Jet_{name}"] for name in members})[events.Jet_pt > 30]
     leptons = ak.zip(_leptons(events, *members))
     jet, lepton = ak.unzip(ak.cartesian([jets, leptons[leptons.pt > 10]], nested=True))
-    turn = abs(jet.phi - lepton.phi)
-    is_near = (jet.eta - lepton.eta) ** 2 + np.minimum(turn, 2 * np.pi - turn) ** 2 < 0.16
+    delta_phi = abs(jet.phi - lepton.phi)
+    is_near = (jet.eta - lepton.eta) ** 2 + np.minimum(delta_phi, 2 * np.pi - delta_phi) ** 2 < 0.16
     return [_histogram(ak.sum(jets.pt[~ak.any(is_near, axis=2)], axis=1), axes.JET_SUM)]
 
 
 def adl8(events: Array) -> list[Counts]:
+    """Histograms the transverse mass of the MET and the hardest lepton outside the best Z pair."""
     events = ak.to_packed(events[ak.num(events.Muon_pt) + ak.num(events.Electron_pt) > 2])
-    own = _leptons(events, "pt", "eta", "phi", "mass", "charge")
-    pt, idx = own["pt"], ak.local_index(own["pt"])
-    momenta = _momenta({f"Lepton_{name}": each for name, each in own.items()}, "Lepton")
-    leptons = ak.zip([*momenta, own["charge"], idx < ak.num(events.Muon_pt), idx])
+    members = _leptons(events, "pt", "eta", "phi", "mass", "charge")
+    pt = members["pt"]
+    idx = ak.local_index(members["pt"])
+    momenta = _momenta({f"Lepton_{name}": values for name, values in members.items()}, "Lepton")
+    leptons = ak.zip([*momenta, members["charge"], idx < ak.num(events.Muon_pt), idx])
     a, b = ak.unzip(ak.combinations(leptons, 2))
+    # Fields 0 to 3 are the four-momentum, 4 the charge, 5 the flavour and 6 the index.
     may_be_z = (a["4"] != b["4"]) & (a["5"] == b["5"])
     has_z = ak.any(may_be_z, axis=1)
-    a, b = (ak.unzip(each[may_be_z][has_z]) for each in (a, b))
+    a, b = (ak.unzip(lepton[may_be_z][has_z]) for lepton in (a, b))
     mass = ak.nan_to_num(_mass(*(a[axis] + b[axis] for axis in range(4))))
     z = ak.argmin(abs(mass - 91.2), axis=1, keepdims=True)
     is_extra = (idx[has_z] != ak.flatten(a[6][z])) & (idx[has_z] != ak.flatten(b[6][z]))
     extra = ak.argmax(pt[has_z] * is_extra, axis=1, keepdims=True)
-    pt, phi = (ak.to_numpy(ak.flatten(own[name][has_z][extra])) for name in ("pt", "phi"))
+    pt, phi = (ak.to_numpy(ak.flatten(members[name][has_z][extra])) for name in ("pt", "phi"))
     met_pt, met_phi = (
         ak.to_numpy(events[name][has_z]).astype(np.float64) for name in ("MET_pt", "MET_phi")
     )
@@ -145,6 +159,7 @@ def adl8(events: Array) -> list[Counts]:
 
 
 def lhcb(candidates: Array) -> list[Counts]:
+    """Histograms the mass of the B candidates that decay to three kaons."""
     hadrons = ("H1", "H2", "H3")
     column = {name: ak.to_numpy(candidates[name]) for name in candidates.fields}
     is_kaon = [
@@ -158,6 +173,7 @@ def lhcb(candidates: Array) -> list[Counts]:
 
 
 def floats(values: Array) -> list[Counts]:
+    """Histograms one column of Gaussian floats."""
     return [_histogram(values.x, axes.GAUSSIAN)]
 
 

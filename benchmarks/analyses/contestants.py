@@ -1,4 +1,4 @@
-"""Who runs the queries, and the command that starts each one's worker."""
+"""The contestants that run the queries, and the command that starts each one's worker."""
 
 import sys
 from dataclasses import dataclass
@@ -11,13 +11,15 @@ from ..workspace import SOURCES
 
 @dataclass(frozen=True)
 class PythonContestant:
+    """A contestant that runs as one of the `ENGINES` of `worker.py`."""
+
     title: str
     engine: str
     threads: int = 1
     needs_root: bool = False
 
     def launch(self, case: Case, copies: int = 1) -> Launch:
-        """The worker for a chain of `copies` times the case's file."""
+        """Returns how to start its worker on a chain of `copies` copies of the case's file."""
         python = str(ROOT_PYTHON) if self.needs_root else sys.executable
         query = case.query
         job = [str(self.threads), query.name, query.sample.table, ",".join(query.columns)]
@@ -28,6 +30,8 @@ class PythonContestant:
 
 @dataclass(frozen=True)
 class CompiledContestant:
+    """A contestant that is a C++ program in this folder, compiled against ROOT."""
+
     title: str
     program: str
 

@@ -8,6 +8,7 @@ from .results import Results
 
 
 def draw(results: Results, path: Path) -> None:
+    """Saves a figure with a panel for each format, and a row for each query."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 4), layout="constrained")
@@ -22,10 +23,23 @@ def draw(results: Results, path: Path) -> None:
     }
     panels = figure.subplots(1, len(FORMATS), sharex=True, sharey=True)
     for panel, (format_, title) in zip(panels, FORMATS.items(), strict=True):
-        cases = {case: ran for case, ran in results.timings.items() if case.format == format_}
-        for who, (marker, colour, size) in styles.items():
-            own = {case.query.title: ran[who].median for case, ran in cases.items() if who in ran}
-            panel.plot([*own.values()], [*own], marker, c=colour, markersize=size, label=who.title)
+        cases = {
+            case: timings for case, timings in results.timings.items() if case.format == format_
+        }
+        for contestant, (marker, colour, size) in styles.items():
+            seconds = {
+                case.query.title: timings[contestant].median
+                for case, timings in cases.items()
+                if contestant in timings
+            }
+            panel.plot(
+                [*seconds.values()],
+                [*seconds],
+                marker,
+                c=colour,
+                markersize=size,
+                label=contestant.title,
+            )
         panel.set(title=title, xscale="log", xlabel="Seconds on one thread")
         panel.xaxis.set_major_formatter("{x:g}")
         panel.grid(color="0.9")

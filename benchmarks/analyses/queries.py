@@ -1,4 +1,4 @@
-"""What is asked of the contestants."""
+"""The analysis queries: each one's sample, columns and tolerance."""
 
 from ..cases import Case, Query
 from ..samples import DIMUON, DIMUON_FILE, EVENTS, FLOATS, LHCB
@@ -38,5 +38,5 @@ QUERIES = {
     )
 }
 
-# So small that its time is all start-up.
+# A case so small that its time is all start-up.
 STARTUP = Case(Query("dimuon", "Dimuon", DIMUON, _MUONS, tolerance=10), "ttree", DIMUON_FILE)

@@ -12,14 +12,14 @@ Booked = Any  # A lazy histogram.
 
 
 def run(ROOT: Any, query: str, table: str, paths: list[str]) -> list[list[float]]:
-    """The bin contents of the query's histograms, underflow first and overflow last."""
+    """Returns the bin contents of the query's histograms, underflow first and overflow last."""
     results = _QUERIES[query](ROOT.RDataFrame(table, paths))
     histograms = [result.GetValue() for result in results]
     return [[h.GetBinContent(i) for i in range(h.GetNbinsX() + 2)] for h in histograms]
 
 
 def behind_new_cut(make_frame: Callable[..., Frame]) -> Callable[..., Frame]:
-    """A cache has no results or skims for such frames, and so serves their pages."""
+    """Adds a unique filter to each frame, so that a cache can serve only pages, not results."""
     return lambda *arguments: make_frame(*arguments).Filter(f"{time.time_ns()} > 0")
 
 
@@ -28,24 +28,28 @@ def _histogram(frame: Frame, axis: Axis, column: str) -> Booked:
 
 
 def adl1(events: Frame) -> list[Booked]:
+    """Books the missing transverse energy (MET) of all events."""
     return [_histogram(events, axes.MET, "MET_pt")]
 
 
 def adl2(events: Frame) -> list[Booked]:
+    """Books the pT of all jets."""
     return [_histogram(events, axes.JET_PT, "Jet_pt")]
 
 
 def adl3(events: Frame) -> list[Booked]:
+    """Books the pT of the jets with |eta| < 1."""
     events = events.Define("central_pt", "Jet_pt[abs(Jet_eta) < 1]")
     return [_histogram(events, axes.JET_PT, "central_pt")]
 
 
 def adl4(events: Frame) -> list[Booked]:
+    """Books the MET of events with at least two jets above 40 GeV."""
     return [_histogram(events.Filter("Sum(Jet_pt > 40) >= 2"), axes.MET, "MET_pt")]
 
 
 def _pair_masses(prefix: str) -> str:
-    """Of the particles that the columns `first` and `second` index."""
+    """Returns an expression for the masses of the pairs that `first` and `second` index."""
     kinematics = ", ".join(
         f"Take({prefix}{member}, {particle})"
         for particle in ("first", "second")
@@ -61,6 +65,7 @@ def _with_leptons(events: Frame, *members: str) -> Frame:
 
 
 def adl5(events: Frame) -> list[Booked]:
+    """Books the MET of events with an opposite-charge muon pair of 60 to 120 GeV."""
     selected = (
         events.Filter("nMuon >= 2")
         .Define("pairs", "Combinations(Muon_pt, 2)")
@@ -74,6 +79,7 @@ def adl5(events: Frame) -> list[Booked]:
 
 
 def adl6(events: Frame) -> list[Booked]:
+    """Books the pT and highest b-tag of the trijet whose mass is nearest the top quark's."""
     events = (
         events.Filter("nJet >= 3")
         .Define("px", "Jet_pt * cos(Jet_phi)")
@@ -98,6 +104,7 @@ def adl6(events: Frame) -> list[Booked]:
 
 
 def adl7(events: Frame) -> list[Booked]:
+    """Books the summed pT of the jets above 30 GeV that are near no lepton above 10 GeV."""
     angles = ", ".join(
         f"Take(Jet_{angle}[hard], pairs[0]), Take({angle}[pt > 10], pairs[1])"
         for angle in ("eta", "phi")
@@ -113,6 +120,7 @@ def adl7(events: Frame) -> list[Booked]:
 
 
 def adl8(events: Frame) -> list[Booked]:
+    """Books the transverse mass of the MET and the hardest lepton outside the best Z pair."""
     events = (
         _with_leptons(events.Filter("nMuon + nElectron > 2"), "pt", "eta", "phi", "mass", "charge")
         .Define("pairs", "Combinations(pt, 2)")
@@ -130,6 +138,7 @@ def adl8(events: Frame) -> list[Booked]:
 
 
 def lhcb(candidates: Frame) -> list[Booked]:
+    """Books the mass of the B candidates that decay to three kaons."""
     for h in ("H1", "H2", "H3"):
         momentum_squared = f"{h}_PX * {h}_PX + {h}_PY * {h}_PY + {h}_PZ * {h}_PZ"
         candidates = (
@@ -145,10 +154,12 @@ def lhcb(candidates: Frame) -> list[Booked]:
 
 
 def floats(values: Frame) -> list[Booked]:
+    """Books a histogram of one column of Gaussian floats."""
     return [_histogram(values, axes.GAUSSIAN, "x")]
 
 
 def dimuon(events: Frame) -> list[Booked]:
+    """Books the mass of the muon pair in events with just two muons, of opposite charge."""
     pairs = (
         events.Filter("nMuon == 2")
         .Filter("Muon_charge[0] != Muon_charge[1]")

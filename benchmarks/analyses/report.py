@@ -10,6 +10,7 @@ from .targets import verdicts
 
 
 def markdown(results: Results) -> str:
+    """Formats the suite's tables: data, times, ratios, memory, agreement and targets."""
     cases = results.timings.items()
     return joined(
         data_section([(case.query.sample, case.format) for case, _ in cases], results.scale),
@@ -50,16 +51,19 @@ def _seconds(timings: Timings) -> Row:
 
 
 def ratios(timings: Timings) -> Row:
-    ours = timings[SKIRRET].median
-    found = {}
+    """Formats one case's row of ratios between Skirret's time and the other contestants'."""
+    skirret_seconds = timings[SKIRRET].median
+    by_heading = {}
     if FLOOR in timings:
-        found["Skirret / floor"] = ours / timings[FLOOR].median
+        by_heading["Skirret / floor"] = skirret_seconds / timings[FLOOR].median
     if SKIRRET_TWO_THREADS in timings:
-        found["1 / 2 threads"] = ours / timings[SKIRRET_TWO_THREADS].median
-    found |= {peer.title: timings[peer].median / ours for peer in PEERS if peer in timings}
+        by_heading["1 / 2 threads"] = skirret_seconds / timings[SKIRRET_TWO_THREADS].median
+    by_heading |= {
+        peer.title: timings[peer].median / skirret_seconds for peer in PEERS if peer in timings
+    }
     if PYTHON_RDF in timings:
-        found[f"{PYTHON_RDF.title} with JIT"] = timings[PYTHON_RDF].first / ours
-    return {heading: f"{ratio:.2f}x" for heading, ratio in found.items()}
+        by_heading[f"{PYTHON_RDF.title} with JIT"] = timings[PYTHON_RDF].first / skirret_seconds
+    return {heading: f"{ratio:.2f}x" for heading, ratio in by_heading.items()}
 
 
 def _startup(results: Results) -> list[Row]:

@@ -18,14 +18,14 @@ Timings = dict[Contestant, Timing]
 
 
 class Cost(NamedTuple):
-    """On two threads."""
+    """The memory and time that Skirret takes for a query on two threads."""
 
     peak_megabytes: float
     seconds: float
 
 
 class Growth(NamedTuple):
-    """For the file, and for a chain of ten times the file."""
+    """A query's cost on one file, and on a chain of ten copies of it."""
 
     once: Cost
     tenfold: Cost
@@ -33,6 +33,8 @@ class Growth(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
+    """The suite's measurements, on data of `scale` times the full size."""
+
     scale: float
     timings: dict[Case, Timings]
     startup: Timings
@@ -43,6 +45,7 @@ class Results:
 
 
 def compare_answers(timings_by_case: dict[Case, Timings], scale: float) -> list[Comparison]:
+    """Compares each case's answers, with a peer as the reference if one ran."""
     comparisons = []
     for case, timings in timings_by_case.items():
         peers_first = sorted(timings, key=lambda who: who not in PEERS)
@@ -52,6 +55,7 @@ def compare_answers(timings_by_case: dict[Case, Timings], scale: float) -> list[
 
 
 def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> Results:
+    """Times each contestant on each case, then measures start-up and growth with the input."""
     timings = {case: time_all(contestants, case) for case in cases}
 
     note("Measuring start-up, and ten times the input")
@@ -66,6 +70,7 @@ def collect(cases: list[Case], contestants: list[Contestant], scale: float) -> R
 
 
 def time_all(contestants: list[Contestant], case: Case) -> Timings:
+    """Times the contestants on one case, and reports each median as progress."""
     timings = take_turns({who: who.launch(case) for who in contestants}, case.path, BUDGET_SECONDS)
     for contestant, timing in timings.items():
         note(f"{case!s:<16} {contestant.title:<19} {timing.median:7.3f} s")

@@ -12,7 +12,7 @@ from .report import ratios
 from .results import compare_answers, time_all
 
 # Each sample, and the formats in which it differs from the usual one.
-_WAYS = {
+_VARIANTS = {
     "zlib": (Sample("events-zlib", "Events", 1_000_000), tuple(FORMATS)),
     "LZMA": (Sample("events-lzma", "Events", 400_000), tuple(FORMATS)),
     "small baskets": (Sample("events-small-baskets", "Events", 1_000_000), ("ttree",)),
@@ -20,17 +20,22 @@ _WAYS = {
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
+    """Times three queries on each kind of storage, and reports Skirret's ratios to its peers."""
     queries = [
-        replace(query, title=f"{query.title}, {way}", sample=sample, formats=formats)
-        for way, (sample, formats) in _WAYS.items()
+        replace(query, title=f"{query.title}, {variant}", sample=sample, formats=formats)
+        for variant, (sample, formats) in _VARIANTS.items()
         for query in (QUERIES["adl1"], QUERIES["adl3"], QUERIES["adl7"])
     ]
     cases = make_cases(queries, FORMATS, scale)
     contestants: list[Contestant] = [FLOOR, SKIRRET, COMPILED_RDF, LOOPS, UPROOT]
     timings = {case: time_all(contestants, case) for case in cases}
     rows = [
-        {"Query": str(case), "Seconds": f"{own[SKIRRET].median:.3f}", **ratios(own)}
-        for case, own in timings.items()
+        {
+            "Query": str(case),
+            "Seconds": f"{case_timings[SKIRRET].median:.3f}",
+            **ratios(case_timings),
+        }
+        for case, case_timings in timings.items()
     ]
     comparisons = compare_answers(timings, scale)
     report = joined(

@@ -1,4 +1,4 @@
-"""What Skirret sets out to reach, and whether a run reached it."""
+"""The analysis suite's targets, and whether a run reached them."""
 
 from collections.abc import Collection, Iterator
 from statistics import geometric_mean
@@ -25,17 +25,23 @@ _ALL = [*_SIMPLE, *_COMBINATORIAL, "lhcb"]
 
 
 def verdicts(results: Results) -> Iterator[Verdict]:
-    def ours(over: Contestant, queries: list[str], *formats: str) -> dict[str, float]:
-        return _pick(speedups(results.timings, of=SKIRRET, over=over), queries, formats or FORMATS)
+    """Yields a verdict on each target for speed, start-up and memory."""
+
+    def lead_over(other: Contestant, queries: list[str], *formats: str) -> dict[str, float]:
+        return _pick(speedups(results.timings, of=SKIRRET, over=other), queries, formats or FORMATS)
 
     for goal, peer in ((6, COMPILED_RDF), (10, PYTHON_RDF), (3, UPROOT)):
         subject = f"ADL 1-8 and LHCb against {peer.title}, geometric mean"
-        yield mean_at_least(goal, subject, [*ours(peer, _ALL).values()])
-    yield worst_at_least(3.5, "Each against Compiled RDF: at least 3.5x", ours(COMPILED_RDF, _ALL))
+        yield mean_at_least(goal, subject, [*lead_over(peer, _ALL).values()])
+    yield worst_at_least(
+        3.5, "Each against Compiled RDF: at least 3.5x", lead_over(COMPILED_RDF, _ALL)
+    )
     yield _never_slower(results)
-    yield _near_the_floor(1.5, "TTree: ADL 1-4 and LHCb", ours(FLOOR, [*_SIMPLE, "lhcb"], "ttree"))
-    yield _near_the_floor(2.5, "ADL 5-8", ours(FLOOR, _COMBINATORIAL))
-    yield _near_the_floor(2.5, "Floats", ours(FLOOR, ["floats"]))
+    yield _near_the_floor(
+        1.5, "TTree: ADL 1-4 and LHCb", lead_over(FLOOR, [*_SIMPLE, "lhcb"], "ttree")
+    )
+    yield _near_the_floor(2.5, "ADL 5-8", lead_over(FLOOR, _COMBINATORIAL))
+    yield _near_the_floor(2.5, "Floats", lead_over(FLOOR, ["floats"]))
     for format_, title in FORMATS.items():
         for goal, subject, peer, queries in (
             (3, "ADL 1-4 against Compiled RDF, geometric mean", COMPILED_RDF, _SIMPLE),
@@ -43,7 +49,7 @@ def verdicts(results: Results) -> Iterator[Verdict]:
             (10, "floats against Compiled RDF", COMPILED_RDF, ["floats"]),
         ):
             yield mean_at_least(
-                goal, f"{title}: {subject}", [*ours(peer, queries, format_).values()]
+                goal, f"{title}: {subject}", [*lead_over(peer, queries, format_).values()]
             )
     scaling = _pick(speedups(results.timings, of=SKIRRET_TWO_THREADS, over=SKIRRET), _ALL, FORMATS)
     yield mean_at_least(1.9, "Two threads against one, geometric mean", [*scaling.values()])
@@ -62,7 +68,7 @@ def verdicts(results: Results) -> Iterator[Verdict]:
 def _pick(
     ratios: dict[Case, float], queries: list[str], formats: Collection[str]
 ) -> dict[str, float]:
-    """The ratios of these queries, or none unless all of them ran."""
+    """Returns the ratios of `queries` in `formats`. Empty unless all of them ran."""
     picked = {
         str(case): ratio
         for case, ratio in ratios.items()

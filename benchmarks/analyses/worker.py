@@ -16,6 +16,8 @@ Analysis = Callable[[], Answer]
 
 
 class Job(NamedTuple):
+    """A query and its input, from the command line."""
+
     threads: int
     query: str
     table: str
@@ -24,6 +26,7 @@ class Job(NamedTuple):
 
 
 def with_skirret(job: Job) -> Analysis:
+    """Returns a function that runs the job on Skirret's RDataFrame."""
     import skirret.ROOT
 
     skirret.ROOT.EnableImplicitMT(job.threads)
@@ -31,6 +34,7 @@ def with_skirret(job: Job) -> Analysis:
 
 
 def with_root(job: Job) -> Analysis:
+    """Returns a function that runs the job on ROOT's RDataFrame."""
     import ROOT
 
     ROOT.RDataFrame  # noqa: B018 (the import is lazy: looking up a name completes it)
@@ -38,12 +42,14 @@ def with_root(job: Job) -> Analysis:
 
 
 def with_uproot(job: Job) -> Analysis:
+    """Returns a function that runs the job on uproot and Awkward Array."""
     from . import columnar
 
     return lambda: columnar.run(job.query, job.table, job.paths, job.columns)
 
 
 def unpack_only(job: Job) -> Analysis:
+    """Returns a function that only reads and decompresses the job's pages: the floor."""
     from skirret._core import floor
 
     def unpack() -> Answer:
@@ -58,6 +64,7 @@ ENGINES = {"skirret": with_skirret, "root": with_root, "uproot": with_uproot, "f
 
 
 def main() -> None:
+    """Imports the chosen engine off the clock, then runs the job on each request."""
     engine, threads, query, table, columns, *paths = sys.argv[1:]
     analysis = ENGINES[engine](Job(int(threads), query, table, columns.split(","), paths))
     serve(lambda: timed(analysis, digest=list))

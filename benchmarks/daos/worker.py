@@ -9,7 +9,9 @@ from ..protocol import serve, timed
 
 
 def main() -> None:
-    (path, cache), query = sys.argv[1:], QUERIES["lhcb"]
+    """Loads the query's pages through the cache on each request, on one thread."""
+    path, cache = sys.argv[1:]
+    query = QUERIES["lhcb"]
     skirret.EnableImplicitMT(1)
 
     def load() -> None:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from ..agreement import Comparison, agreement_section, compare
 from ..measure import Launch, started, take_turns
@@ -17,7 +18,9 @@ from ..verdicts import Verdict, targets_section, worst_at_least
 from ..workspace import BUILT, note
 from .worker import QUERIES
 
-_BUDGET_SECONDS, _START_EVENTS, _START_RUNS = 2, 200, 3
+_BUDGET_SECONDS = 2
+_START_EVENTS = 200
+_START_RUNS = 3
 # Libraries round `sin` and `sinh` differently, which can carry an event over a bin's edge.
 _TOLERANCE = 10
 _DECLARING = """
@@ -30,20 +33,33 @@ print(statistics.median(timeit.repeat(declare, number=1, repeat=5)))
 """
 
 
+class _Starts(NamedTuple):
+    """Seconds from a process's start to its first result."""
+
+    root: float
+    new_installation: float  # Skirret with nothing compiled.
+    new_script: float  # Skirret with only its own C++ compiled.
+    cached: float  # Skirret with the script's C++ compiled too.
+
+
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    rows, leads, comparisons = [], {}, []
-    for form, path in EVENTS.files(scale).items():
+    """Times each script's event loop and start-up, on ROOT and on Skirret."""
+    rows = []
+    leads = {}
+    comparisons = []
+    for format_, path in EVENTS.files(scale).items():
         for query in QUERIES:
-            note(title := f"{query}, {FORMATS[form]}")
+            note(title := f"{query}, {FORMATS[format_]}")
             timings = take_turns(_launches(query, path), path, _BUDGET_SECONDS)
-            theirs, ours = timings["ROOT"].median, timings["Skirret"].median
-            leads[title] = theirs / ours
+            root_seconds = timings["ROOT"].median
+            skirret_seconds = timings["Skirret"].median
+            leads[title] = root_seconds / skirret_seconds
             rows.append(
                 {
                     "Query": title,
-                    "ROOT": f"{theirs:.3f}",
-                    "Skirret": f"{ours:.3f}",
-                    "Ratio": f"{theirs / ours:.2f}x",
+                    "ROOT": f"{root_seconds:.3f}",
+                    "Skirret": f"{skirret_seconds:.3f}",
+                    "Ratio": f"{root_seconds / skirret_seconds:.2f}x",
                 }
             )
             comparisons += compare(title, timings, _TOLERANCE * max(scale, 1))
@@ -89,16 +105,17 @@ def _starts() -> tuple[list[Row], list[Verdict]]:
     with tempfile.TemporaryDirectory(dir=BUILT) as folder:
         EVENTS.write(_START_EVENTS, [path := Path(folder) / "few.root"])
         for query in QUERIES:
-            theirs, ours = _launches(query, path).values()
-            runs = [_start_seconds(theirs, ours, folder) for _ in range(_START_RUNS)]
-            seconds[query] = [statistics.median(each) for each in zip(*runs, strict=True)]
+            on_root, on_skirret = _launches(query, path).values()
+            runs = [_start_seconds(on_root, on_skirret, folder) for _ in range(_START_RUNS)]
+            seconds[query] = _Starts(*map(statistics.median, zip(*runs, strict=True)))
         declaring = _declaration_seconds(folder)
     titles = ("ROOT", "Skirret, new installation", "Skirret, new script", "Skirret, cached")
     rows = [
-        {"Query": query} | {title: f"{each:.2f}" for title, each in zip(titles, own, strict=True)}
-        for query, own in seconds.items()
+        {"Query": query}
+        | {title: f"{start:.2f}" for title, start in zip(titles, starts, strict=True)}
+        for query, starts in seconds.items()
     ]
-    leads = {query: own[0] / own[2] for query, own in seconds.items()}
+    leads = {query: starts.root / starts.new_script for query, starts in seconds.items()}
     _, cold, _, cached = map(max, zip(*seconds.values(), strict=True))
     return rows, [
         Verdict("A new installation's start: under 3 s", f"{cold:.2f} s at worst", cold < 3),
@@ -108,21 +125,22 @@ def _starts() -> tuple[list[Row], list[Verdict]]:
     ]
 
 
-def _start_seconds(theirs: Launch, ours: Launch, folder: str) -> list[float]:
-    """ROOT's, and ours with nothing compiled, with only our own code compiled, and with all."""
+def _start_seconds(on_root: Launch, on_skirret: Launch, folder: str) -> _Starts:
+    """Times a new process to its first result, on ROOT and in each state of Skirret's cache."""
     with (
         tempfile.TemporaryDirectory(dir=folder) as empty,
         tempfile.TemporaryDirectory(dir=folder) as used,
     ):
         _declaration_seconds(used)
         launches = [
-            Launch(ours.command, os.environ | {"XDG_CACHE_HOME": it}) for it in (empty, used, used)
+            Launch(on_skirret.command, os.environ | {"XDG_CACHE_HOME": cache})
+            for cache in (empty, used, used)
         ]
-        return [_first_result(launch) for launch in (theirs, *launches)]
+        return _Starts(*map(_first_result, (on_root, *launches)))
 
 
 def _declaration_seconds(cache: str) -> float:
-    """The median of some that are new to the `cache`."""
+    """Returns the median time of five small declarations that `cache` has not seen."""
     environment = os.environ | {"XDG_CACHE_HOME": cache}
     return float(subprocess.check_output([sys.executable, "-c", _DECLARING], env=environment))
 

@@ -10,6 +10,7 @@ from ..protocol import Answer, serve, timed
 
 
 def adl6(events: Any) -> list[Any]:
+    """Books ADL 6, with the trijet chosen by the declared `best_trijet`."""
     vectors = "ROOT::VecOps::Construct<Vector>(Jet_pt, Jet_eta, Jet_phi, Jet_mass)"
     tops = (
         events.Filter("nJet >= 3")
@@ -25,6 +26,7 @@ def adl6(events: Any) -> list[Any]:
 
 
 def adl7(events: Any) -> list[Any]:
+    """Books ADL 7, with the jets selected by the declared `are_isolated`."""
     isolated = " && ".join(
         f"are_isolated(Jet_eta, Jet_phi, {kind}_pt, {kind}_eta, {kind}_phi)"
         for kind in ("Muon", "Electron")
@@ -36,6 +38,7 @@ def adl7(events: Any) -> list[Any]:
 
 
 def adl8(events: Any) -> list[Any]:
+    """Books ADL 8, with the third lepton chosen by the declared `extra_lepton`."""
     events = events.Filter("nMuon + nElectron > 2")
     for member in ("pt", "eta", "phi", "mass", "charge"):
         events = events.Define(member, f"Concatenate(Muon_{member}, Electron_{member})")
@@ -48,8 +51,8 @@ def adl8(events: Any) -> list[Any]:
     return [triples.Histo1D(("", "", *axes.MET), "mt")]
 
 
-def shared_dice(events: Any) -> list[Any]:
-    """Two expressions draw from one generator, so they must take turns entry by entry."""
+def shared_generator(events: Any) -> list[Any]:
+    """Books two expressions that draw from one generator, and so alternate entry by entry."""
     events = events.Define("met", "smeared(MET_pt, rdfentry_ == 0)").Define(
         "sum", "smeared(MET_sumEt) / 10"
     )
@@ -57,14 +60,14 @@ def shared_dice(events: Any) -> list[Any]:
 
 
 def smeared_lists(events: Any) -> list[Any]:
-    """Two lists are smeared by one generator, and built-in steps follow."""
+    """Books built-in steps on two lists that one generator has smeared."""
     events = events.Define("jets", "smeared_list(Jet_pt, rdfentry_ == 0)")
     events = events.Define("muons", "smeared_list(Muon_pt)").Filter("Sum(jets > 40) > 1")
     return [events.Define("sum", "Sum(jets) + Sum(muons)").Histo1D(("", "", *axes.JET_SUM), "sum")]
 
 
 def circle(events: Any) -> list[Any]:
-    """Random points and their radii, as in ROOT's tutorial df012. It reads no column."""
+    """Books the radii of random points, as in ROOT's tutorial df012. Reads no column."""
     draw = "gRandom->Uniform(-1, 1)"
     radius = "double sum = 0; for (auto each : point) sum += each * each; return sqrt(sum);"
     points = (
@@ -81,13 +84,14 @@ QUERIES = {
     "ADL 6": adl6,
     "ADL 7": adl7,
     "ADL 8": adl8,
-    "One generator": shared_dice,
+    "One generator": shared_generator,
     "Smeared lists": smeared_lists,
     "Circle": circle,
 }
 
 
 def main() -> None:
+    """Declares `functions.hpp`, then runs the query on each request."""
     engine, query, path = sys.argv[1:]
     ROOT = importlib.import_module(engine)
     # ROOT starts with one thread, and warns if it is told so again.
@@ -97,7 +101,7 @@ def main() -> None:
     ROOT.gInterpreter.Declare(f'#include "{Path(__file__).with_name("functions.hpp")}"')
 
     def analysis() -> Answer:
-        filled = [each.GetValue() for each in QUERIES[query](ROOT.RDataFrame("Events", path))]
+        filled = [result.GetValue() for result in QUERIES[query](ROOT.RDataFrame("Events", path))]
         return [[h.GetBinContent(idx) for idx in range(h.GetNbinsX() + 2)] for h in filled]
 
     serve(lambda: timed(analysis, digest=list))

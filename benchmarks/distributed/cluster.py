@@ -19,19 +19,23 @@ _PACKAGES = BUILT / "dask"
 
 
 def in_roots_python(module: str, *arguments: object) -> Launch:
-    """Only that Python has ROOT. Skirret's extension loads in any, so it is the one that moves."""
-    wanted = f"distributed=={version('distributed')}"
+    """Returns how to run `module` in ROOT's Python, with Dask and Skirret on its path.
+
+    Only that Python can load ROOT, whereas Skirret's extension loads in any.
+    """
+    requirement = f"distributed=={version('distributed')}"
     options = ["--quiet", "--upgrade", f"--target={_PACKAGES}"]
-    install = [str(ROOT_PYTHON), "-m", "pip", "install", *options, wanted]
-    build_once([_PACKAGES], wanted, lambda: subprocess.run(install, check=True))
+    install = [str(ROOT_PYTHON), "-m", "pip", "install", *options, requirement]
+    build_once([_PACKAGES], requirement, lambda: subprocess.run(install, check=True))
     folders = (_PACKAGES, _skirret_alone())
     environment = root_environment() | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     return Launch([str(ROOT_PYTHON), "-m", module, *map(str, arguments)], environment)
 
 
 def _skirret_alone() -> Path:
-    """A folder with the installed package, but not its neighbours, which are for this Python."""
-    link, package = BUILT / "engine" / "skirret", Path(str(resources.files("skirret")))
+    """Returns a folder with only Skirret in it, since our other packages suit only this Python."""
+    link = BUILT / "engine" / "skirret"
+    package = Path(str(resources.files("skirret")))
     if link.resolve() != package.resolve():
         link.parent.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
@@ -41,7 +45,7 @@ def _skirret_alone() -> Path:
 
 @contextmanager
 def running(num_workers: int) -> Iterator[str]:
-    """Gives the scheduler's address. Each worker is a process with a core of its own."""
+    """Starts a cluster and yields its scheduler's address. Each worker has a core of its own."""
     with started(in_roots_python(__name__, num_workers)) as cluster:
         assert cluster.process.stdout is not None
         if not (address := cluster.process.stdout.readline().decode().strip()):
@@ -50,7 +54,7 @@ def running(num_workers: int) -> Iterator[str]:
 
 
 def _pin(core: int) -> None:
-    """Or the threads that fetch for a lone worker would use the idle cores."""
+    """Pins this process to a core, or a lone worker's I/O threads would use the idle cores."""
     for thread in Path("/proc/self/task").iterdir():
         os.sched_setaffinity(int(thread.name), {core})
 

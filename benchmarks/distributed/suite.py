@@ -26,20 +26,24 @@ from .worker import Job
 
 _QUERY = QUERIES["lhcb"]
 _BUDGET_SECONDS = 10
-_NUM_COPIES, _MANY_TASKS = 4, 200
-_MANY_FILES, _FEW_ENTRIES = 10_000, 100
+_NUM_COPIES = 4
+_MANY_TASKS = 200
+_MANY_FILES = 10_000
+_FEW_ENTRIES = 100
 _FABRIC_GB_PER_SECOND = 50
 _PLOT = BUILT / "distributed.png"
 
 
 class Setup(NamedTuple):
+    """A kind of data, the engine that reads it, and whether the caches start empty."""
+
     data: str
     engine: str
     is_cold: bool = False
 
     @property
     def has_cache(self) -> bool:
-        """As in the paper, RNTuple comes from the cache, and TTree from the file system."""
+        """Whether Skirret's cache is used: as in the paper, for RNTuple but not for TTree."""
         return self.engine == "Skirret" and self.data != "TTree"
 
     def __str__(self) -> str:
@@ -58,14 +62,16 @@ _GROUPS = [
     [_UNCOMPRESSED],
 ]
 
-# By the number of workers.
+# The schedulers' addresses and the setups' times, by the number of workers.
 Addresses = dict[int, str]
 Seconds = dict[Setup, dict[int, float]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
+    """Measures throughput for each setup and cluster size, then the cost of a task and a start."""
     with tempfile.TemporaryDirectory(dir=BUILT) as name, ExitStack() as stack:
-        folder, cores = Path(name), len(os.sched_getaffinity(0))
+        folder = Path(name)
+        cores = len(os.sched_getaffinity(0))
         chains = _chains(folder, scale)
         addresses = {
             count: stack.enter_context(cluster.running(count))
@@ -79,15 +85,15 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         ]
         gigabytes = _NUM_COPIES * _uncompressed_bytes(chains["TTree"][0]) / 1e9
     rates = {
-        setup: {count: gigabytes / each for count, each in own.items()}
-        for setup, own in seconds.items()
+        setup: {count: gigabytes / elapsed for count, elapsed in by_count.items()}
+        for setup, by_count in seconds.items()
     }
-    plot.draw({str(setup): own for setup, own in rates.items()}, _PLOT)
+    plot.draw({str(setup): by_count for setup, by_count in rates.items()}, _PLOT)
     note(f"The plot is {_PLOT}")
     report = joined(
         section(
             "Throughput",
-            [_row(setup, own) for setup, own in rates.items()],
+            [_row(setup, by_count) for setup, by_count in rates.items()],
             f"GB/s by the number of one-core workers, of the {gigabytes:.2f} GB that the columns"
             f" take uncompressed. The median of the runs that fill {_BUDGET_SECONDS} s,"
             " after a first one.",
@@ -100,16 +106,19 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
 
 
 def _chains(folder: Path, scale: float) -> dict[str, list[Path]]:
-    """A converted file has an identity of its own, so the copies share nothing in a cache."""
+    """Writes the files of each kind of data. Converted copies share no entries in a cache."""
     files = LHCB.files(scale)
-    recipes: dict[str, list[object]] = {FORMATS[form]: [path] for form, path in files.items()}
-    recipes[_UNCOMPRESSED.data] = ["--compression", "none", files["rntuple"]]
+    convert_arguments: dict[str, list[object]] = {
+        FORMATS[format_]: [path] for format_, path in files.items()
+    }
+    convert_arguments[_UNCOMPRESSED.data] = ["--compression", "none", files["rntuple"]]
     chains = {
-        data: [folder / f"{data} {idx}.root" for idx in range(_NUM_COPIES)] for data in recipes
+        data: [folder / f"{data} {idx}.root" for idx in range(_NUM_COPIES)]
+        for data in convert_arguments
     }
     for data, paths in chains.items():
         for path in paths:
-            run_once(launches.skirret("convert", *recipes[data], path))
+            run_once(launches.skirret("convert", *convert_arguments[data], path))
     return chains
 
 
@@ -129,12 +138,15 @@ def _client(engine: str, address: str, paths: list[Path], **more: Any) -> Launch
 def _race(
     chains: dict[str, list[Path]], addresses: Addresses, folder: Path
 ) -> tuple[Seconds, dict[str, float], list[Comparison]]:
-    """Also the floor's seconds on one core, by the kind of data."""
+    """Returns each setup's times, the floor's on one core by kind of data, and the comparisons."""
     seconds: Seconds = {}
-    floors, answers = {}, dict[str, Timing]()
+    floors = {}
+    answers = dict[str, Timing]()
     for group in _GROUPS:
         note(" and ".join(map(str, group)))
-        (data, _, is_cold), contestants = group[0], dict[tuple[Setup, int] | None, Launch]()
+        data, _, is_cold = group[0]
+        # Keyed by setup and number of workers. None is the floor.
+        contestants: dict[tuple[Setup, int] | None, Launch] = {}
         for setup in group:
             cache = str(folder / "cache") if setup.has_cache else None
             for count, address in addresses.items():
@@ -147,8 +159,9 @@ def _race(
             if who is None:
                 floors[data] = timing.median
             else:
-                seconds.setdefault(who[0], {})[who[1]] = timing.median
-                answers[f"{who[0]}, on {who[1]}"] = timing
+                setup, count = who
+                seconds.setdefault(setup, {})[count] = timing.median
+                answers[f"{setup}, on {count}"] = timing
         shutil.rmtree(folder / "cache", ignore_errors=True)
     return seconds, floors, compare(_QUERY.title, answers, 0)
 
@@ -174,14 +187,19 @@ def _projection(rates: dict[int, float]) -> str:
 
 def _verdicts(seconds: Seconds, floors: dict[str, float]) -> list[Verdict]:
     verdicts = []
-    for ours, theirs in _GROUPS[:-1]:
-        lead = min(seconds[theirs][count] / each for count, each in seconds[ours].items())
-        above = max(count * each for count, each in seconds[ours].items()) / floors[ours.data]
+    for on_skirret, on_root in _GROUPS[:-1]:
+        lead = min(
+            seconds[on_root][count] / elapsed for count, elapsed in seconds[on_skirret].items()
+        )
+        over_floor = (
+            max(count * elapsed for count, elapsed in seconds[on_skirret].items())
+            / floors[on_skirret.data]
+        )
         verdicts.append(
             Verdict(
-                f"{ours}: 3x ROOT, or within 1.5x of the floor",
-                f"{lead:.2f}x; {above:.2f}x at worst",
-                lead >= 3 or above <= 1.5,
+                f"{on_skirret}: 3x ROOT, or within 1.5x of the floor",
+                f"{lead:.2f}x; {over_floor:.2f}x at worst",
+                lead >= 3 or over_floor <= 1.5,
             )
         )
     warm = seconds[Setup("RNTuple", "Skirret")]
@@ -209,9 +227,9 @@ def _task_overhead(paths: list[Path], address: str) -> Verdict:
     return Verdict("A task's overhead: under 20 ms", f"{milliseconds:.1f} ms", milliseconds < 20)
 
 
-def _start(place: Path, address: str) -> Verdict:
+def _start(folder: Path, address: str) -> Verdict:
     note(f"{_MANY_FILES:,} files")
-    answer = run_once(_client("Skirret", address, [place / "*.root"], times_start=True))
+    answer = run_once(_client("Skirret", address, [folder / "*.root"], times_start=True))
     is_whole = answer.answer == [[_MANY_FILES * _FEW_ENTRIES]]
     return Verdict(
         f"A job of {_MANY_FILES:,} files starts: within 2 s",

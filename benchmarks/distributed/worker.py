@@ -1,4 +1,4 @@
-"""A client of the cluster: `worker.py JOB`, where that is the JSON of a `Job`."""
+"""A client of the cluster: `worker.py JOB`, where JOB is a `Job` as JSON."""
 
 import importlib
 import io
@@ -19,11 +19,13 @@ from ..protocol import Run, serve, timed
 
 
 class Job(NamedTuple):
+    """An analysis for the cluster whose scheduler is at `address`."""
+
     engine: str
     address: str
     table: str
     paths: list[str]
-    # Each run then finds nothing in the page cache, nor in Skirret's.
+    # Whether to empty the page cache and Skirret's cache before each run.
     is_cold: bool = False
     cache: str | None = None
     npartitions: int | None = None
@@ -32,6 +34,7 @@ class Job(NamedTuple):
 
 
 def evict(path: str) -> None:
+    """Drops a file from the operating system's page cache."""
     with Path(path).open("rb") as file:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -39,14 +42,17 @@ def evict(path: str) -> None:
 def _start(frame: Any, job: Job) -> Run:
     start = time.time()
     clock = frame(job.table, job.paths).Define("now", lambda H1_PX: H1_PX * 0 + time.time())
-    first, count = clock.Min("now"), clock.Count()
+    first = clock.Min("now")
+    count = clock.Count()
     return Run(first.GetValue() - start, [[count.GetValue()]])
 
 
 def main() -> None:
+    """Connects to the cluster, and runs the job on each request."""
     import distributed
 
-    job, runs = Job(*json.loads(sys.argv[1])), itertools.count()
+    job = Job(*json.loads(sys.argv[1]))
+    runs = itertools.count()
     engine = importlib.import_module(job.engine)
 
     def run(client: Any) -> Run:
@@ -58,11 +64,13 @@ def main() -> None:
             os.sync()
             for path in job.paths:
                 evict(path)
-        frame = partial(engine.RDataFrame, **{key: each for key, each in options.items() if each})
+        frame = partial(
+            engine.RDataFrame, **{key: value for key, value in options.items() if value}
+        )
         if job.times_start:
             return _start(frame, job)
         ROOT = SimpleNamespace(RDataFrame=rdataframe.behind_new_cut(frame) if job.cache else frame)
-        # ROOT draws a progress bar there.
+        # ROOT draws a progress bar on standard output, which is for the replies.
         with redirect_stdout(io.StringIO()):
             return timed(lambda: rdataframe.run(ROOT, "lhcb", job.table, job.paths), digest=list)
 

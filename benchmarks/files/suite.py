@@ -16,39 +16,45 @@ from ..workspace import PEERS, REPOSITORY, build_once, fingerprint, note
 _BUDGET_SECONDS = 3
 _NUM_INPUTS = 100
 _WORKER = ["-m", "benchmarks.files.worker"]
-_EVENTS = Sample("merged-events", "Events", 20_000, recipe="events")
+_EVENTS = Sample("merged-events", "Events", 20_000, preset="events")
 # `hadd` adds a `TH1F`'s bins as floats, and each of 100 bins may round 100 times.
 _TOLERANCE = 10.0
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    few, many, each = (max(round(count * scale), 1) for count in (500, 5000, 1000))
+    """Times reading against PyROOT, and merging against `hadd`."""
+    few, many, per_input = (max(round(count * scale), 1) for count in (500, 5000, 1000))
     output = folder_at(scale) / "merged.root"
-    histograms, trees = _histogram_files(scale, each, _NUM_INPUTS), _tree_files(scale)
+    histograms = _histogram_files(scale, per_input, _NUM_INPUTS)
+    trees = _tree_files(scale)
     jobs = {
         f"Read {few:,} histograms": _readers(*_histogram_files(scale, few, 1)),
         f"Read {many:,} histograms": _readers(*_histogram_files(scale, many, 1)),
-        f"Merge {_NUM_INPUTS} files of {each:,} histograms": _mergers(output, histograms),
+        f"Merge {_NUM_INPUTS} files of {per_input:,} histograms": _mergers(output, histograms),
         f"Merge {_NUM_INPUTS} trees": _mergers(output, trees),
         f"Merge {_NUM_INPUTS} trees, `-fk`": _mergers(output, trees, "-fk"),
     }
-    rows, leads, seconds, comparisons = [], {}, [], []
+    rows = []
+    leads = {}
+    seconds = []
+    comparisons = []
     for title, launches in jobs.items():
         note(title)
         timings = take_turns(launches, trees[0], _BUDGET_SECONDS)
-        theirs, ours = (timing.median for timing in timings.values())
-        leads[title] = theirs / ours
-        seconds.append(ours)
+        root_seconds, skirret_seconds = (timing.median for timing in timings.values())
+        leads[title] = root_seconds / skirret_seconds
+        seconds.append(skirret_seconds)
         cells = {
-            "ROOT": f"{theirs:.3f}",
-            "Skirret": f"{ours:.3f}",
-            "Ratio": f"{theirs / ours:.2f}x",
+            "ROOT": f"{root_seconds:.3f}",
+            "Skirret": f"{skirret_seconds:.3f}",
+            "Ratio": f"{root_seconds / skirret_seconds:.2f}x",
         }
         rows.append({"Job": title} | cells)
         comparisons += compare(title, timings, _TOLERANCE if "files" in title else 1e-6)
     output.unlink()
     growth = seconds[1] / many / (seconds[0] / few)
-    reads, merges = ({k: v for k, v in leads.items() if k.startswith(job)} for job in ("R", "M"))
+    reads = {title: lead for title, lead in leads.items() if title.startswith("Read")}
+    merges = {title: lead for title, lead in leads.items() if title.startswith("Merge")}
     verdicts = [
         worst_at_least(1, "Reading histograms: no slower than PyROOT", reads),
         Verdict("Reading ten times as many: under 1.2x for each", f"{growth:.2f}x", growth < 1.2),

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 
 class Sample(NamedTuple):
+    """A simulated process: its cross section, and whether it is a nominal sample."""
+
     picobarns: float
     is_nominal: bool
 
@@ -21,16 +23,23 @@ _SCALED_JETS = "ROOT::RVec<ROOT::RVecF>{Jet_pt * 1.03f, Jet_pt * 0.97f, Jet_pt +
 
 
 def by_sample(paths: list[str]) -> list[list[str]]:
+    """Deals the files out to the samples in turn."""
     return [paths[idx :: len(SAMPLES)] for idx in range(len(SAMPLES))]
 
 
 def run(root: Any, frames: Iterable[Any], edit: int) -> float:
-    """`frames` have one lepton. Gives the sum of all the histograms' integrals."""
+    """Runs the samples' frames, already cut to one lepton, and sums all histograms' integrals."""
     samples = zip(SAMPLES, frames, strict=True)
     booked = [result for sample, frame in samples for result in _book(sample, frame, edit)]
     varied = [root.RDF.Experimental.VariationsFor(result) for result in booked]
     root.RDF.RunGraphs(booked)
-    return float(sum(each[key].Integral() for each in varied for key in map(str, each.GetKeys())))
+    return float(
+        sum(
+            variations[key].Integral()
+            for variations in varied
+            for key in map(str, variations.GetKeys())
+        )
+    )
 
 
 def _book(sample: Sample, events: Any, edit: int) -> list[Any]:

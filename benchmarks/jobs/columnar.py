@@ -1,4 +1,4 @@
-"""The jobs in uproot, Awkward Array and NumPy, a chunk of events at a time.
+"""The jobs in uproot, Awkward Array and NumPy, a batch of events at a time.
 
 `smear` is not among them: it draws its random numbers event by event, in an order set by its cut.
 """
@@ -11,7 +11,7 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from ..analyses.columnar import chunks
+from ..analyses.columnar import batches
 from . import challenge
 from .layouts import COLUMNS, SKIMMED, Layout, counter_of
 
@@ -20,12 +20,13 @@ Events = dict[str, Array]
 
 
 def run(job: str, layout: Layout, paths: list[str]) -> float:
+    """Runs a job and returns its value: the histograms' summed integrals, or a skim's entries."""
     if job == "challenge":
         samples = zip(challenge.SAMPLES, challenge.by_sample(paths), strict=True)
         return sum(
             sample.picobarns * _top(events, sample.is_nominal)
-            for sample, own in samples
-            for events in _read(job, layout, own)
+            for sample, sample_paths in samples
+            for events in _read(job, layout, sample_paths)
         )
     if job == "skim":
         return _skim(_read(job, layout, paths))
@@ -35,17 +36,17 @@ def run(job: str, layout: Layout, paths: list[str]) -> float:
 def _read(job: str, layout: Layout, paths: list[str]) -> Iterator[Events]:
     branches = {column: layout.branch(column) for column in COLUMNS[job]}
     for path in paths:
-        for chunk in chunks(path, layout.table, [branch.name for branch in branches.values()]):
+        for batch in batches(path, layout.table, [branch.name for branch in branches.values()]):
             events = {}
             for column, (name, is_in_mev, is_first) in branches.items():
-                values = chunk[name][:, 0] if is_first else chunk[name]
+                values = batch[name][:, 0] if is_first else batch[name]
                 events[column] = values / np.float32(1000) if is_in_mev else values
             yield events
 
 
 def _integral(values: Array, weights: Array, bins: int, low: float, high: float) -> float:
     values, weights = (
-        ak.to_numpy(ak.flatten(each, axis=None)) for each in ak.broadcast_arrays(values, weights)
+        ak.to_numpy(ak.flatten(array, axis=None)) for array in ak.broadcast_arrays(values, weights)
     )
     # NumPy's last bin would take in the upper limit.
     limits = (low, np.nextafter(high, low))
@@ -72,7 +73,7 @@ def _top(events: Events, is_varied: bool = True) -> float:
     pt = events["Jet_pt"]
     scaled = [pt * np.float32(1.03), pt * np.float32(0.97), pt + np.float32(2), pt - np.float32(2)]
     total = _top_regions(events, pt, is_varied)
-    return total + sum(_top_regions(events, own, False) for own in scaled if is_varied)
+    return total + sum(_top_regions(events, varied_pt, False) for varied_pt in scaled if is_varied)
 
 
 def _top_regions(events: Events, pt: Array, has_varied_weights: bool) -> float:
@@ -97,12 +98,12 @@ def _top_regions(events: Events, pt: Array, has_varied_weights: bool) -> float:
 
 
 def _top_mass(jets: Array) -> Array:
-    """Of the tagged trio with the highest transverse momentum."""
+    """Returns the mass of each event's tagged trijet with the highest transverse momentum."""
     pt, eta, phi, mass = (
         ak.values_astype(jets[name], float) for name in ("pt", "eta", "phi", "mass")
     )
     momenta = {"x": pt * np.cos(phi), "y": pt * np.sin(phi), "z": pt * np.sinh(eta)}
-    momenta["e"] = np.sqrt(sum(part**2 for part in momenta.values()) + mass**2)
+    momenta["e"] = np.sqrt(sum(component**2 for component in momenta.values()) + mass**2)
     trios = ak.combinations(ak.zip(momenta | {"is_tagged": jets.btagCSVV2 > 0.5}), 3)
     has_tag = trios["0"].is_tagged | trios["1"].is_tagged | trios["2"].is_tagged
     first, second, third = ak.unzip(trios[has_tag])

@@ -13,20 +13,23 @@ _REAL_EVENTS = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
 
 
 def file_of(layout: Layout, events: int) -> Path:
-    """Writes the file, and those that it is made from, unless they are there."""
+    """Returns the file of `events` events in `layout`. Writes it and its sources if missing."""
     path = BUILT / "jobs" / f"{layout.name}-{events}.root"
     arguments: list[object]
     if layout.is_rntuple:
         source = SOURCES / "jobs" / "importer.cpp"
         tree = file_of(layout._replace(is_rntuple=False), events)
-        inputs, arguments = [tree.with_suffix(".stamp")], [tree, layout.table, path]
+        inputs = [tree.with_suffix(".stamp")]
+        arguments = [tree, layout.table, path]
     elif layout.is_physlite:
         source = SOURCES / "jobs" / "physlite.cpp"
         nanoaod = file_of(layout._replace(is_physlite=False), events)
-        inputs, arguments = [nanoaod.with_suffix(".stamp")], [nanoaod, path]
+        inputs = [nanoaod.with_suffix(".stamp")]
+        arguments = [nanoaod, path]
     else:
         source = CASES / "make_nano.cxx"
-        inputs, arguments = [], [next(CORPUS.rglob(_REAL_EVENTS)), path, events]
+        inputs = []
+        arguments = [next(CORPUS.rglob(_REAL_EVENTS)), path, events]
 
     def write() -> None:
         command = [compiled(source.stem, source), *arguments]
@@ -37,7 +40,7 @@ def file_of(layout: Layout, events: int) -> Path:
 
 
 def hard_links(path: str | Path, count: int, folder: Path) -> list[str]:
-    """New names for a file, which to every reader and cache are as many files."""
+    """Makes `count` hard links to a file, which readers and caches take for distinct files."""
     folder.mkdir()
     links = [folder / f"{idx}.root" for idx in range(count)]
     for link in links:

@@ -40,9 +40,12 @@ Runs = dict[str, list[Measured]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
+    """Times each job before and after edits, and measures its cache's size and its memory."""
     path = _nanoaod(scale)
     read_bytes(path)
-    runs, sizes, comparisons = {}, [], []
+    runs = {}
+    sizes = []
+    comparisons = []
     with tempfile.TemporaryDirectory(dir=BUILT) as folder:
         jobs = [
             Job(name, str(CASES), [str(path)], cache=f"{folder}/{name}")
@@ -80,7 +83,7 @@ def _edits(job: Job) -> dict[str, Job]:
 
 
 def _rounds(job: Job) -> tuple[Runs, Row]:
-    """Each round starts with an empty cache, so that no edit has been seen before."""
+    """Runs the job in every way. Each round empties the cache, so that its edits are new."""
     ways = {ROOT: job._replace(engine="ROOT"), UNCACHED: job._replace(cache=""), FILLING: job}
     runs: Runs = {way: [] for way in _WAYS}
     for _ in range(_ROUNDS):
@@ -101,11 +104,11 @@ def _size(job: Job, filling: Measured) -> Row:
 
 
 def _compare(job: Job, runs: Runs) -> list[Comparison]:
-    """A run without a cache must agree with ROOT, and one with a cache with that to the bit."""
+    """Compares uncached runs with ROOT's, and cached runs with uncached ones, to the bit."""
 
     def against(reference: str, expected: Measured, way: str, tolerance: float) -> Comparison:
         value = expected.outcome.value
-        difference = max(abs(each.outcome.value / value - 1) for each in runs[way])
+        difference = max(abs(measured.outcome.value / value - 1) for measured in runs[way])
         return Comparison(f"{job.name}: {way}", reference, difference, tolerance)
 
     fresh = {FILLING: runs[UNCACHED][0]}
@@ -120,8 +123,8 @@ def _rows(runs: dict[str, Runs]) -> list[Row]:
     return [
         {"Run": way}
         | {
-            job: f"{loop_seconds(own[way]):.3f}, {process_seconds(own[way]):.2f}"
-            for job, own in runs.items()
+            job: f"{loop_seconds(job_runs[way]):.3f}, {process_seconds(job_runs[way]):.2f}"
+            for job, job_runs in runs.items()
         }
         for way in _WAYS
     ]
@@ -130,7 +133,8 @@ def _rows(runs: dict[str, Runs]) -> list[Row]:
 def _verdicts(runs: dict[str, Runs]) -> list[Verdict]:
     def ratios(upper: str, lower: str) -> dict[str, float]:
         return {
-            job: loop_seconds(own[upper]) / loop_seconds(own[lower]) for job, own in runs.items()
+            job: loop_seconds(job_runs[upper]) / loop_seconds(job_runs[lower])
+            for job, job_runs in runs.items()
         }
 
     late = ratios(ROOT, LATE_EDIT)
@@ -158,15 +162,18 @@ def _many_files(job: Job, folder: Path, scale: float) -> Verdict:
 def _memory(jobs: list[Job], folder: Path) -> tuple[list[Row], list[Verdict]]:
     note("Memory")
     paths = hard_links(jobs[0].paths[0], 10, folder / "ten")
-    rows, peaks = [], {}
+    rows = []
+    peaks = {}
     for job in jobs:
         for count in (1, 10):
-            own = job._replace(paths=paths[:count], threads=2, cache=f"{folder}/memory")
-            ways = {FILLING: own} | _edits(own)
-            found = {way: measure(each).outcome.peak_megabytes for way, each in ways.items()}
-            shutil.rmtree(own.cache)
-            peaks[job.name, count] = max(found.values())
-            cells = {way: f"{peak:.0f}" for way, peak in found.items()}
+            unedited = job._replace(paths=paths[:count], threads=2, cache=f"{folder}/memory")
+            ways = {FILLING: unedited} | _edits(unedited)
+            megabytes = {
+                way: measure(variant).outcome.peak_megabytes for way, variant in ways.items()
+            }
+            shutil.rmtree(unedited.cache)
+            peaks[job.name, count] = max(megabytes.values())
+            cells = {way: f"{peak:.0f}" for way, peak in megabytes.items()}
             rows.append({"Job": job.name, "Files": str(count)} | cells)
     growth = {job.name: peaks[job.name, 10] / peaks[job.name, 1] for job in jobs}
     most = max(peaks.values())
@@ -177,7 +184,7 @@ def _memory(jobs: list[Job], folder: Path) -> tuple[list[Row], list[Verdict]]:
 
 
 def _opening(folder: Path) -> Verdict:
-    """What each further file of 1,500 branches adds to a remembered run: opening it, and more."""
+    """Measures what each further file of 1,500 branches adds to a run whose result is cached."""
     columns = {f"column{idx}": [float(idx)] * 10 for idx in range(1500)}
     skirret.write(folder / "wide.root", {"Events": columns}, format="ttree")
     paths = hard_links(folder / "wide.root", 1 + _MANY_FILES, folder / "wide")

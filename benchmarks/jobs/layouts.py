@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 
 class Branch(NamedTuple):
-    """Where PHYSLITE has one of NanoAOD's columns."""
+    """The branch that holds one of NanoAOD's columns, and how to convert its values."""
 
     name: str
     is_in_mev: bool = False
@@ -15,8 +15,8 @@ class Branch(NamedTuple):
 def _collection(nanoaod: str, physlite: str, **others: str) -> dict[str, Branch]:
     members = {"pt": "pt", "eta": "eta", "phi": "phi", "mass": "m"} | others
     return {
-        f"{nanoaod}_{member}": Branch(f"Analysis{physlite}AuxDyn.{own}", own in ("pt", "m"))
-        for member, own in members.items()
+        f"{nanoaod}_{member}": Branch(f"Analysis{physlite}AuxDyn.{stored}", stored in ("pt", "m"))
+        for member, stored in members.items()
     }
 
 
@@ -33,6 +33,8 @@ _PHYSLITE = {
 
 
 class Layout(NamedTuple):
+    """How events are stored: as CMS's NanoAOD or ATLAS's PHYSLITE, in a TTree or an RNTuple."""
+
     is_physlite: bool = False
     is_rntuple: bool = False
 
@@ -55,7 +57,7 @@ class Layout(NamedTuple):
         return branch._replace(name=branch.name.replace(".", "_")) if self.is_rntuple else branch
 
     def frame(self, root: Any, paths: list[str]) -> Any:
-        """An RDataFrame, Skirret's or ROOT's, with the columns of a NanoAOD."""
+        """Returns an RDataFrame, Skirret's or ROOT's, with the columns of a NanoAOD."""
         frame = root.RDataFrame(self.table, paths)
         if not self.is_physlite:
             return frame
@@ -73,6 +75,7 @@ LAYOUTS = {
 
 
 def counter_of(column: str) -> str:
+    """Returns the name of a list column's counter in NanoAOD: `nJet` for `Jet_pt`."""
     return "n" + column.partition("_")[0]
 
 
@@ -89,7 +92,7 @@ SKIMMED = [
     *("run", "event", "genWeight", "MET_pt", "MET_phi"),
     *_members("Jet Muon Electron", "pt eta phi mass"),
 ]
-# What each job reads, but for the counters of its lists.
+# The columns that each job reads, apart from the counters of its lists.
 COLUMNS = {
     "top": _TOP,
     "plots": [*_members("Jet Muon Electron", "pt eta phi"), "MET_pt", "MET_phi", "genWeight"],

@@ -18,14 +18,16 @@ _LOGGED_LOOP = re.compile(r"Finished event loop number \d+ \(.*?([\d.e-]+)s elap
 
 
 class Measured(NamedTuple):
+    """One run of a job: what its worker reported, and how long it took."""
+
     outcome: Outcome
     process_seconds: float
-    # ROOT logs it, without compiling and setting up. For the others it is the outcome's time.
+    # The event loop's time. ROOT logs it, less compiling and set-up; others give `outcome.seconds`.
     loop_seconds: float
 
 
-def measure(job: Job, patience_seconds: float = math.inf) -> Measured:
-    """Raises `TimeoutExpired` if the process takes longer than that."""
+def measure(job: Job, timeout_seconds: float = math.inf) -> Measured:
+    """Runs a job in a new process. Raises `TimeoutExpired` after `timeout_seconds`."""
     if job.engine == "compiled":
         program = compiled("jobs", SOURCES / "jobs" / "rdataframe.cpp")
         command = [str(program), job.name, job.layout, *job.paths]
@@ -39,7 +41,7 @@ def measure(job: Job, patience_seconds: float = math.inf) -> Measured:
         cwd=REPOSITORY,
         env=root_environment() if is_root else None,
         input=json.dumps(job),
-        timeout=patience_seconds if patience_seconds < math.inf else None,
+        timeout=timeout_seconds if timeout_seconds < math.inf else None,
         capture_output=True,
         text=True,
         check=False,
@@ -54,8 +56,10 @@ def measure(job: Job, patience_seconds: float = math.inf) -> Measured:
 
 
 def loop_seconds(runs: Iterable[Measured]) -> float:
-    return median(each.loop_seconds for each in runs)
+    """Returns the median time of the runs' event loops."""
+    return median(run.loop_seconds for run in runs)
 
 
 def process_seconds(runs: Iterable[Measured]) -> float:
-    return median(each.process_seconds for each in runs)
+    """Returns the median time of the runs' whole processes."""
+    return median(run.process_seconds for run in runs)

@@ -24,15 +24,18 @@ from .worker import Job
 JOBS = ("top", "plots", "skim", "smear")
 _EVENTS = 1_000_000
 _SMALL_FILES = 1_000
-# A contestant runs again until it has had so many runs, or so many seconds.
+# A contestant runs again until it reaches either this many runs or this many seconds.
 _ROUNDS = 3
 _ENOUGH_SECONDS = 3
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 # The values are sums of weights. Another order of operations also moves a few events over a cut.
 _TOLERANCE = 1e-4
 
-FLOOR, FIRST, FILLING, SECOND = "Floor", "First run", "Filling a cache", "Second run"
-# It is run only for its value.
+FLOOR = "Floor"
+FIRST = "First run"
+FILLING = "Filling a cache"
+SECOND = "Second run"
+# This run is not reported. It gives the value that the second run must match.
 _EDITED = "The edited job without a cache"
 _PEERS = {"Compiled RDF": "compiled", "Python RDF": "ROOT", "uproot": "uproot"}
 
@@ -40,10 +43,12 @@ Runs = dict[str, list[Measured]]
 
 
 class Case(NamedTuple):
+    """A job, and the files that it runs on."""
+
     job: str
     layout: Layout
     num_files: int = 1
-    # Whether they are on a server that is 30 ms away.
+    # Whether the files are on a server that is 30 ms away.
     is_remote: bool = False
 
     def __str__(self) -> str:
@@ -51,13 +56,13 @@ class Case(NamedTuple):
 
 
 def one_file(options: Options, is_remote: bool = False) -> Report:
-    """The four jobs on one large file of each layout."""
+    """Runs the four jobs on one large file of each layout."""
     layouts = _layouts(options)
     return _report([Case(job, layout, 1, is_remote) for layout in layouts for job in JOBS], options)
 
 
 def many_files(options: Options, is_remote: bool = False) -> Report:
-    """The Grand Challenge's shape on small files, of which each sample needs one."""
+    """Runs the Grand Challenge's shape on many small files, at least one for each sample."""
     num_files = max(round(_SMALL_FILES * options.scale), len(SAMPLES))
     cases = [Case("challenge", layout, num_files, is_remote) for layout in _layouts(options)]
     return _report(cases, options)
@@ -70,16 +75,16 @@ def _layouts(options: Options) -> list[Layout]:
 def _report(cases: list[Case], options: Options) -> Report:
     events = round(_EVENTS * options.scale)
     runs = {case: _measure(case, events) for case in cases if case.job in options.queries}
-    comparisons = [each for case, own in runs.items() for each in _compare(case, own)]
+    comparisons = [comparison for case in runs for comparison in _compare(case, runs[case])]
     legend = (
         f"{events:,} events, one thread. The event loop, and the whole process. The floor is for"
         " local files. The second run follows a late edit, of which `skim` and `smear` have none."
     )
     markdown = joined(
-        section("Seconds", [_seconds(*each) for each in runs.items()], legend),
+        section("Seconds", [_seconds(case, runs[case]) for case in runs], legend),
         section(
             "Ratios",
-            [_ratios(*each) for each in runs.items()],
+            [_ratios(case, runs[case]) for case in runs],
             "A peer's event loop over that of Skirret's first run, and over that of its second.",
         ),
         agreement_section(comparisons, "The relative difference of the job's value."),
@@ -95,9 +100,9 @@ def _measure(case: Case, events: int) -> Runs:
     with tempfile.TemporaryDirectory(dir=BUILT) as folder, serving() as origin:
         paths = hard_links(path, case.num_files, Path(folder, "files"))
         local = Job(case.job, str(CASES), paths, case.layout.name)
-        urls = [origin.publish(Path(each)) for each in paths]
+        urls = [origin.publish(Path(link)) for link in paths]
         job = local._replace(paths=urls) if case.is_remote else local
-        runs = _own_runs(job, local._replace(engine="floor"), f"{folder}/cache")
+        runs = _skirret_runs(job, local._replace(engine="floor"), f"{folder}/cache")
         for title, engine in _PEERS.items():
             if (engine, job.name) != ("uproot", "smear"):
                 runs[title] = _peer_runs(job._replace(engine=engine))
@@ -105,10 +110,10 @@ def _measure(case: Case, events: int) -> Runs:
 
 
 def _needs_more(runs: Collection[Measured]) -> bool:
-    return len(runs) < _ROUNDS and sum(each.process_seconds for each in runs) < _ENOUGH_SECONDS
+    return len(runs) < _ROUNDS and sum(run.process_seconds for run in runs) < _ENOUGH_SECONDS
 
 
-def _own_runs(job: Job, floor: Job, cache: str) -> Runs:
+def _skirret_runs(job: Job, floor: Job, cache: str) -> Runs:
     job = job._replace(code_edit=time.time_ns())
     compiling = measure(job) if job.has_code else None
     cached = job._replace(cache=cache)
@@ -122,16 +127,16 @@ def _own_runs(job: Job, floor: Job, cache: str) -> Runs:
     if compiling:
         # The first run of a new script also compiles its C++, which is no part of the event loop.
         whole = compiling.process_seconds
-        runs[FIRST] = [each._replace(process_seconds=whole) for each in runs[FIRST]]
+        runs[FIRST] = [run._replace(process_seconds=whole) for run in runs[FIRST]]
     return runs
 
 
 def _peer_runs(job: Job) -> list[Measured]:
-    """Gives none of a peer that takes too long."""
+    """Repeats a peer's job, and stops at the first run that times out."""
     runs: list[Measured] = []
     try:
         while _needs_more(runs):
-            runs.append(measure(job, _PATIENCE_SECONDS))
+            runs.append(measure(job, _TIMEOUT_SECONDS))
     except subprocess.TimeoutExpired:
         pass
     return runs
@@ -140,7 +145,7 @@ def _peer_runs(job: Job) -> list[Measured]:
 def _compare(case: Case, runs: Runs) -> list[Comparison]:
     def compare(title: str, reference: str, tolerance: float) -> Comparison:
         expected = runs[reference][0].outcome.value
-        difference = max(abs(each.outcome.value / expected - 1) for each in runs[title])
+        difference = max(abs(run.outcome.value / expected - 1) for run in runs[title])
         return Comparison(f"{case}: {title}", reference, difference, tolerance)
 
     peers = (compare(title, FIRST, _TOLERANCE) for title in _PEERS if runs.get(title))
@@ -148,13 +153,13 @@ def _compare(case: Case, runs: Runs) -> list[Comparison]:
 
 
 def _seconds(case: Case, runs: Runs) -> Row:
-    def cell(own: list[Measured]) -> str:
-        if not own:
-            return f"over {_PATIENCE_SECONDS}"
-        return f"{loop_seconds(own):.2f}, {process_seconds(own):.2f}"
+    def cell(repeats: list[Measured]) -> str:
+        if not repeats:
+            return f"over {_TIMEOUT_SECONDS}"
+        return f"{loop_seconds(repeats):.2f}, {process_seconds(repeats):.2f}"
 
     return {"Job": str(case)} | {
-        title: cell(own) for title, own in runs.items() if title != _EDITED
+        title: cell(repeats) for title, repeats in runs.items() if title != _EDITED
     }
 
 
@@ -173,8 +178,8 @@ def _ratios(case: Case, runs: Runs) -> Row:
 
 def _verdicts(runs: dict[Case, Runs]) -> list[Verdict]:
     ratios = [
-        (_over_floor(own), case.job)
-        for case, own in runs.items()
+        (_over_floor(case_runs), case.job)
+        for case, case_runs in runs.items()
         if case == Case(case.job, Layout())
     ]
     if not ratios:

@@ -16,6 +16,8 @@ from .layouts import COLUMNS, LAYOUTS
 
 
 class Job(NamedTuple):
+    """A workload, its input and the engine to run it on. Sent as a JSON array, so order matters."""
+
     name: str
     # The folder of `workloads.py`, which has the jobs.
     folder: str
@@ -24,7 +26,7 @@ class Job(NamedTuple):
     engine: str = "skirret.ROOT"
     cache: str = ""
     threads: int = 1
-    # Any other number is another late cut and binning, another first cut, or other C++.
+    # Changing these simulates an edit: to a late cut and the binning, the first cut, or the C++.
     late_edit: int = 0
     first_edit: int = 0
     code_edit: int = 0
@@ -35,14 +37,16 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    # From opening the first file to the result.
+    """A job's result and cost. Printed as a JSON array."""
+
+    # The time from opening the first file to the result.
     seconds: float
     value: float
     peak_megabytes: float = 0
     origin_bytes: int = 0
 
 
-# Gives the job's value, and the bytes that it has fetched.
+# Runs a job, and returns its value and the number of bytes that it fetched.
 Work = Callable[[], tuple[float, int]]
 
 
@@ -50,7 +54,8 @@ def _with_frames(job: Job) -> Work:
     os.environ["SKIRRET_CACHE"] = job.cache
     sys.path.append(job.folder)
     workloads, root = map(importlib.import_module, ("workloads", job.engine))
-    layout, is_root = LAYOUTS[job.layout], job.engine == "ROOT"
+    layout = LAYOUTS[job.layout]
+    is_root = job.engine == "ROOT"
     channel = root.Detail.RDF.RDFLogChannel() if is_root else None
     if not is_root:
         root.EnableImplicitMT(job.threads)
@@ -92,6 +97,7 @@ def _peak_megabytes() -> float:
 
 
 def main() -> None:
+    """Sets up the job's engine off the clock, then times one run."""
     job = Job(*json.load(sys.stdin))
     work = {"uproot": _with_uproot, "floor": _unpack_only}.get(job.engine, _with_frames)(job)
     start = time.perf_counter()

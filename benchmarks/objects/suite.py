@@ -15,7 +15,7 @@ from ..workspace import build_once, fingerprint, note
 _HERE = Path(__file__).resolve().parent
 _BUDGET_SECONDS = 3
 _ENTRIES = {"edm4hep": 300_000, "delphes": 2_000_000, "vectors": 1_000_000, "join": 10_000_000}
-# By their titles, each one's name in the workers and its sample.
+# Each analysis's name in the workers and its sample, by its title.
 _ANALYSES = {
     "EDM4hep, declared functions": ("functions", "edm4hep"),
     "EDM4hep, expressions": ("members", "edm4hep"),
@@ -23,25 +23,29 @@ _ANALYSES = {
 }
 _VECTORS = {"Flat lists": "flat", "GenVector": "newer", "TLorentzVector": "older"}
 
-_Part = tuple[str, list[Verdict], list[Comparison]]
+# One measurement's Markdown, verdicts and comparisons.
+_Section = tuple[str, list[Verdict], list[Comparison]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    parts = [_analyses(scale), _vectors(scale), _join(scale)]
-    reports = [report for report, _, _ in parts]
-    targets = targets_section(each for _, verdicts, _ in parts for each in verdicts)
-    comparisons = [each for _, _, compared in parts for each in compared]
+    """Times the analyses of objects, the stored vectors and the join."""
+    sections = [_analyses(scale), _vectors(scale), _join(scale)]
+    reports = [report for report, _, _ in sections]
+    targets = targets_section(verdict for _, verdicts, _ in sections for verdict in verdicts)
+    comparisons = [comparison for _, _, compared in sections for comparison in compared]
     return joined(*reports, agreement_section(comparisons, ""), targets), comparisons
 
 
-def _analyses(scale: float) -> _Part:
-    rows, leads, comparisons = [], {}, []
+def _analyses(scale: float) -> _Section:
+    rows = []
+    leads = {}
+    comparisons = []
     for name, (query, sample) in _ANALYSES.items():
-        for form, path in _files(sample, scale).items():
-            note(title := f"{name}, {FORMATS[form]}")
+        for format_, path in _files(sample, scale).items():
+            note(title := f"{name}, {FORMATS[format_]}")
             timings = take_turns(_launches(query, path), path, _BUDGET_SECONDS)
-            theirs, ours = (timing.median for timing in timings.values())
-            leads[title] = theirs / ours
+            root_seconds, skirret_seconds = (timing.median for timing in timings.values())
+            leads[title] = root_seconds / skirret_seconds
             seconds = {who: f"{timing.median:.3f}" for who, timing in timings.items()}
             rows.append({"Query": title} | seconds | {"Ratio": f"{leads[title]:.2f}x"})
             comparisons += compare(title, timings, 0)
@@ -49,7 +53,7 @@ def _analyses(scale: float) -> _Part:
     return section("Seconds", rows, "On one thread."), [verdict], comparisons
 
 
-def _vectors(scale: float) -> _Part:
+def _vectors(scale: float) -> _Section:
     note("Stored vectors")
     (path,) = _files("vectors", scale).values()
     launches = {title: _skirret(query, path) for title, query in _VECTORS.items()}
@@ -64,7 +68,7 @@ def _vectors(scale: float) -> _Part:
     )
 
 
-def _join(scale: float) -> _Part:
+def _join(scale: float) -> _Section:
     note("Join")
     (path,) = _files("join", scale).values()
     launches = _launches("join", path)
@@ -75,12 +79,16 @@ def _join(scale: float) -> _Part:
             worker.run()
             peak = worker.peak_megabytes()
         rows.append({"Who": who, "Seconds": f"{timings[who].median:.2f}", "Peak MB": f"{peak:.0f}"})
-    theirs, ours = (timing.median for timing in timings.values())
+    root_seconds, skirret_seconds = (timing.median for timing in timings.values())
     legend = (
         f"A friend of {_entries('join', scale):,} shuffled entries, on one thread, with building"
         " the index. ROOT is at its fastest, with all of the friend's baskets loaded."
     )
-    verdict = Verdict("A join: faster than ROOT's", f"{theirs / ours:.2f}x", theirs > ours)
+    verdict = Verdict(
+        "A join: faster than ROOT's",
+        f"{root_seconds / skirret_seconds:.2f}x",
+        root_seconds > skirret_seconds,
+    )
     return section("Join", rows, legend), [verdict], compare("Join", timings, 0)
 
 
@@ -103,9 +111,9 @@ def _entries(sample: str, scale: float) -> int:
 
 
 def _files(sample: str, scale: float) -> dict[str, Path]:
-    """An RNTuple can hold none but EDM4hep's classes."""
-    forms = FORMATS if sample == "edm4hep" else ["ttree"]
-    files = {form: folder_at(scale) / f"{sample}-{form}.root" for form in forms}
+    """Returns a sample's files by format, and writes any missing. Only EDM4hep fits an RNTuple."""
+    formats = FORMATS if sample == "edm4hep" else ["ttree"]
+    files = {format_: folder_at(scale) / f"{sample}-{format_}.root" for format_ in formats}
     arguments = [sample, str(_entries(sample, scale)), *(path.name for path in files.values())]
 
     def write() -> None:

@@ -10,6 +10,7 @@ from ..protocol import Answer, serve, timed
 
 
 def functions(path: str) -> RDataFrame:
+    """Defines `x` as the recoil mass of an EDM4hep muon pair, through declared C++."""
     events = RDataFrame("Events", path)
     ROOT.gInterpreter.Declare(f'#include "{Path(__file__).with_name("functions.hpp")}"')
     events = events.Define("muons", "hard_ones(Muons, Particles)")
@@ -17,6 +18,7 @@ def functions(path: str) -> RDataFrame:
 
 
 def members(path: str) -> RDataFrame:
+    """Defines `x` as the neutral energy of EDM4hep dimuon events, through expressions alone."""
     return (
         RDataFrame("Events", path)
         .Filter("Muons.size() == 2")
@@ -26,6 +28,7 @@ def members(path: str) -> RDataFrame:
 
 
 def delphes(path: str) -> RDataFrame:
+    """Defines `x` as summed jet pT plus MET, in Delphes events with a muon and a b-tag."""
     return (
         RDataFrame("Events", path)
         .Filter("Sum(Muon.PT > 20 && Muon.IsolationVar < 0.1f) == 1")
@@ -35,6 +38,7 @@ def delphes(path: str) -> RDataFrame:
 
 
 def dijet(jets: str) -> Callable[[str], RDataFrame]:
+    """Returns a query that defines `x` as the dijet mass, from an expression for the jets."""
     return lambda path: (
         RDataFrame("Events", path)
         .Define("jets", jets)
@@ -44,6 +48,7 @@ def dijet(jets: str) -> Callable[[str], RDataFrame]:
 
 
 def join(path: str) -> RDataFrame:
+    """Defines `x` from a tree and its friend, matched through an index on `event`."""
     events, scores = (ROOT.TFile(path).Get(name) for name in ("Events", "Scores"))
     scores.BuildIndex("event")
     events.AddFriend(scores)
@@ -62,6 +67,7 @@ QUERIES = {
 
 
 def main() -> None:
+    """Histograms the query's column `x` on each request."""
     query, path = sys.argv[1:]
     ROOT.DisableImplicitMT()
 

@@ -10,7 +10,7 @@ Array = Any  # An Awkward array.
 
 
 def checksums(column: Array) -> list[float]:
-    """One for the lists' lengths at each depth, and one for the values."""
+    """Returns a checksum of the lists' lengths at each depth, and one of the values."""
     items = ak.without_parameters(column)  # Strings become lists of bytes.
     sums: list[float] = []
     while items.ndim > 1:

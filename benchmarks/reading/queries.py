@@ -1,4 +1,4 @@
-"""What is read."""
+"""The reading queries: each one's sample and columns."""
 
 from ..cases import Query
 from ..samples import EVENTS, FEW_EVENTS, FLOATS, LHCB, NESTED, WIDE
@@ -20,7 +20,7 @@ OBJECTS = (
     Query("strings", "`std::string`", NESTED, ("trigger",)),
 )
 OPENING = Query("opening", "One of 1,500 columns", WIDE, ("Object10_member9",))
-# So small that it can be read thousands of times, to see whether memory grows.
+# A file so small that it can be read thousands of times, to see whether memory grows.
 MEMORY = Query("memory", "A small file", FEW_EVENTS, ("MET_pt", "Jet_pt"))
 
 QUERIES = {query.name: query for query in (BULK, SUM, *FLAT_AND_LISTS, *OBJECTS, OPENING, MEMORY)}

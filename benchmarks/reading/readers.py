@@ -1,4 +1,4 @@
-"""Who reads, and the command that starts each one's worker."""
+"""The readers that are compared, and the command that starts each one's worker."""
 
 import sys
 from collections.abc import Callable
@@ -13,10 +13,12 @@ from .queries import BULK, SUM
 
 @dataclass(frozen=True)
 class Reader:
+    """A way to read columns: a worker program, and the engine to choose in it."""
+
     title: str
     program: Callable[[], Launch]
     engine: str
-    decodes: bool = True  # If not, it is a lower bound on the others, and has no answer to check.
+    decodes: bool = True  # False for a lower bound on the others, with no answer to check.
 
     def launch(self, case: Case) -> Launch:
         job = [str(case.path), case.query.sample.table, *case.query.columns]
@@ -55,7 +57,7 @@ FLOOR = Reader("Floor", _python, "floor", decodes=False)
 
 
 def readers_of(query: Query) -> list[Reader]:
-    """They all do the same work. The first is a peer, whose answer the others must give."""
+    """Returns the readers that run `query`. The first is a peer, whose answer is the reference."""
     if query == BULK:
         return [GET_ENTRY, GET_BULK_ENTRIES, READ_BULK, PLAIN_READ]
     if query == SUM:

@@ -13,6 +13,7 @@ from .targets import verdicts
 
 
 def markdown(results: Results) -> str:
+    """Formats the suite's tables: data, times, memory, agreement and targets."""
     used = [(case.query.sample, case.format) for case in results.timings]
     return joined(
         "One thread, from opening the file; the median of the runs that fill "

@@ -11,19 +11,24 @@ from .queries import MEMORY
 from .readers import SKIRRET, Reader, readers_of
 
 BUDGET_SECONDS = 1
-FEW_FILES, MANY_FILES = 500, 5_000
+FEW_FILES = 500
+MANY_FILES = 5_000
 
 Timings = dict[Reader, Timing]
 
 
 @dataclass(frozen=True)
 class Memory:
+    """The runs and memory of one process that reads a small file thousands of times."""
+
     timing: Timing
     megabytes: dict[int, float]  # Resident, by the number of files read so far.
 
 
 @dataclass(frozen=True)
 class Results:
+    """The suite's measurements, on data of `scale` times the full size."""
+
     scale: float
     timings: dict[Case, Timings]
     memory: dict[Case, Memory]
@@ -39,6 +44,7 @@ class Results:
 
 
 def collect(cases: list[Case], scale: float) -> Results:
+    """Times each case's readers, and measures Skirret's memory on the small file."""
     timings = {case: _time_all(case) for case in cases}
     memory = {case: _memory(case) for case in cases if case.query == MEMORY}
     return Results(scale, timings, memory)

@@ -12,6 +12,7 @@ from ..protocol import Run, serve
 
 
 def run() -> Run:
+    """Runs the program once, and parses its sum and its time."""
     line = subprocess.check_output(sys.argv[1:], text=True)
     fields = dict(field.split("=") for field in line.split())
     return Run(float(fields["seconds"]), [[float(fields["sum"])]])

@@ -1,4 +1,4 @@
-"""What Skirret's reading sets out to reach, and whether a run reached it."""
+"""The reading suite's targets, and whether a run reached them."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -23,9 +23,10 @@ _ON_FLAT_AND_LISTS = {"ttree": 1, "rntuple": 2}
 
 
 def verdicts(results: Results) -> Iterator[Verdict]:
-    for ours, theirs, goal in _ON_FLOATS:
-        ratios = list(speedups(results.timings, of=ours, over=theirs).values())
-        yield mean_at_least(goal, f"{ours.title} against {theirs.title}", ratios)
+    """Yields a verdict on each target for speed and memory."""
+    for reader, peer, goal in _ON_FLOATS:
+        ratios = list(speedups(results.timings, of=reader, over=peer).values())
+        yield mean_at_least(goal, f"{reader.title} against {peer.title}", ratios)
     for format_ in FORMATS:
         yield _flat_and_lists(results, format_)
         yield from (_unless_the_floor_forbids(results, query, format_) for query in OBJECTS)
@@ -33,8 +34,8 @@ def verdicts(results: Results) -> Iterator[Verdict]:
     yield flat_memory(
         f"Resident memory after {MANY_FILES:,} files, against {FEW_FILES:,}",
         {
-            FORMATS[case.format]: used.megabytes[MANY_FILES] / used.megabytes[FEW_FILES]
-            for case, used in results.memory.items()
+            FORMATS[case.format]: memory.megabytes[MANY_FILES] / memory.megabytes[FEW_FILES]
+            for case, memory in results.memory.items()
         },
     )
 
@@ -42,7 +43,7 @@ def verdicts(results: Results) -> Iterator[Verdict]:
 def _over_uproot(
     results: Results, reader: Reader, queries: Collection[Query], format_: str
 ) -> dict[str, float]:
-    """The ratios of these queries by their titles, or none unless all of them ran."""
+    """Returns `reader`'s speed-ups over uproot, by query title. Empty unless all `queries` ran."""
     ratios = {
         case.query.title: ratio
         for case, ratio in speedups(results.timings, of=reader, over=UPROOT).items()
@@ -63,10 +64,11 @@ def _tenfold(results: Results, query: Query, format_: str, reader: Reader = SKIR
 
 
 def _unless_the_floor_forbids(results: Results, query: Query, format_: str) -> Verdict:
-    ours, floor = (_tenfold(results, query, format_, reader) for reader in (SKIRRET, FLOOR))
+    """Judges the tenfold target, and waives it if even the floor misses it."""
+    verdict, floor = (_tenfold(results, query, format_, reader) for reader in (SKIRRET, FLOOR))
     return replace(
-        ours,
-        target=f"{ours.target}, unless the floor forbids",
-        measured=ours.measured and f"{ours.measured} (the floor: {floor.measured})",
+        verdict,
+        target=f"{verdict.target}, unless the floor forbids",
+        measured=verdict.measured and f"{verdict.measured} (the floor: {floor.measured})",
         waived=not floor.met,
     )

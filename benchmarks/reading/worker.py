@@ -24,21 +24,25 @@ Engine = Callable[[], Run]
 
 
 class Job(NamedTuple):
+    """The columns to read, from the command line."""
+
     path: str
     table: str
     columns: list[str]
 
 
 def read_bulk(job: Job) -> Engine:
+    """Returns an engine that reads one column page by page, into one buffer."""
     (name,) = job.columns
     with skirret.open(job.path) as file:
         entries = file[job.table].num_entries
-    # Enough for any page. What lies beyond the largest is never touched, and costs nothing.
+    # This buffer fits any page. Memory beyond the largest is never touched, and costs nothing.
     out = np.empty(entries, np.float32)
 
     def read(consume: Callable[[int], None] | None = None) -> int:
         with skirret.open(job.path) as file:
-            column, entry = file[job.table][name], 0
+            column = file[job.table][name]
+            entry = 0
             while entry < entries:
                 first, count = column.read_bulk(entry, out)
                 if consume:
@@ -53,10 +57,12 @@ def read_bulk(job: Job) -> Engine:
 
 
 def plain_read(job: Job) -> Engine:
+    """Returns an engine that only reads the file's bytes."""
     return lambda: timed(partial(read_bytes, Path(job.path)), lambda _: [])
 
 
 def frame_sum(job: Job) -> Engine:
+    """Returns an engine that sums one column with an RDataFrame."""
     (name,) = job.columns
 
     def add_up() -> float:
@@ -66,7 +72,7 @@ def frame_sum(job: Job) -> Engine:
 
 
 def arrays(open_file: Callable[[str], Any], job: Job) -> Engine:
-    """Skirret and uproot run these very calls."""
+    """Returns an engine that reads Awkward arrays, by the same calls for Skirret and uproot."""
 
     def read() -> list[Array]:
         with open_file(job.path) as file:
@@ -80,6 +86,7 @@ def arrays(open_file: Callable[[str], Any], job: Job) -> Engine:
 
 
 def unpack_only(job: Job) -> Engine:
+    """Returns an engine that only reads and decompresses the pages: the floor."""
     return lambda: timed(partial(floor, *job), lambda _: [])
 
 
@@ -94,6 +101,7 @@ ENGINES: dict[str, Callable[[Job], Engine]] = {
 
 
 def main() -> None:
+    """Runs the chosen engine on each request, on one thread."""
     engine, path, table, *columns = sys.argv[1:]
     skirret.EnableImplicitMT(1)
     serve(ENGINES[engine](Job(path, table, columns)))

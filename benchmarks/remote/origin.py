@@ -16,17 +16,19 @@ _BLOCK_BYTES = 256 << 10
 
 
 class Origin(ThreadingHTTPServer):
+    """An HTTP server of published files, behind a simulated link."""
+
     daemon_threads = True
     request_queue_size = 512
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.files: dict[str, Path] = {}
-        # It counts bytes by the URL's path.
+        # The link counts bytes by the URL's path.
         self.link = Link(BYTES_PER_SECOND, ROUND_TRIP_SECONDS)
 
     def publish(self, path: Path) -> str:
-        """Under a new URL each time, whose bytes are counted apart."""
+        """Serves a file under a new URL, whose bytes are counted separately. Returns the URL."""
         name = f"/{len(self.files)}/{path.name}"
         self.files[name] = path
         return f"http://127.0.0.1:{self.server_port}{name}"
@@ -38,11 +40,12 @@ class Origin(ThreadingHTTPServer):
         return self.link.bytes_sent.pop(self.name_in(url), 0)
 
     def handle_error(self, request: object, client_address: object) -> None:
-        """Clients hang up when they like."""
+        """Ignores errors, since clients may hang up at any time."""
 
 
 @contextmanager
 def serving() -> Iterator[Origin]:
+    """Runs an `Origin` on a background thread."""
     with Origin() as origin:
         threading.Thread(target=origin.serve_forever, daemon=True).start()
         yield origin
@@ -50,6 +53,8 @@ def serving() -> Iterator[Origin]:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Answers GET and HEAD after a round trip's delay, with single or multiple byte ranges."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Origin
@@ -65,26 +70,25 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(ROUND_TRIP_SECONDS)
         if (path := self.server.files.get(self.path)) is None:
             return self.send_error(404)
-        size, listed = (
-            path.stat().st_size,
-            re.findall(r"(\d+)-(\d+)", self.headers.get("Range", "")),
-        )
-        ranges = [range(int(first), min(int(last) + 1, size)) for first, last in listed]
-        places = [f"bytes {each.start}-{each.stop - 1}/{size}" for each in ranges]
+        size = path.stat().st_size
+        requested = re.findall(r"(\d+)-(\d+)", self.headers.get("Range", ""))
+        ranges = [range(int(first), min(int(last) + 1, size)) for first, last in requested]
+        content_ranges = [
+            f"bytes {byte_range.start}-{byte_range.stop - 1}/{size}" for byte_range in ranges
+        ]
         headers = {"ETag": f'"{path.stat().st_mtime_ns}"', "Accept-Ranges": "bytes"}
-        parts, ending = [(b"", each) for each in ranges or [range(size)]], b""
+        parts = [(b"", byte_range) for byte_range in ranges or [range(size)]]
+        ending = b""
         if len(ranges) == 1:
-            headers["Content-Range"] = places[0]
+            headers["Content-Range"] = content_ranges[0]
         elif ranges:
             headers["Content-Type"] = "multipart/byteranges; boundary=cut"
             start = "\r\n--cut\r\nContent-Type: application/octet-stream\r\nContent-Range"
-            heads = [f"{start}: {place}\r\n\r\n" for place in places]
-            parts, ending = (
-                list(zip(map(str.encode, heads), ranges, strict=True)),
-                b"\r\n--cut--\r\n",
-            )
+            heads = [f"{start}: {place}\r\n\r\n" for place in content_ranges]
+            parts = list(zip(map(str.encode, heads), ranges, strict=True))
+            ending = b"\r\n--cut--\r\n"
         headers["Content-Length"] = str(
-            sum(len(head) + len(each) for head, each in parts) + len(ending)
+            sum(len(head) + len(byte_range) for head, byte_range in parts) + len(ending)
         )
         self.send_response(206 if ranges else 200)
         for name, value in headers.items():
@@ -97,16 +101,20 @@ class _Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def _send(self, path: Path, parts: list[tuple[bytes, range]], ending: bytes) -> None:
-        unsent, paid = sum(len(each) for _, each in parts), 0
+        unsent = sum(len(byte_range) for _, byte_range in parts)
+        reserved = 0
         with path.open("rb") as file:
-            for head, each in parts:
+            for head, byte_range in parts:
                 self.wfile.write(head)
-                for start in each[::_BLOCK_BYTES]:
-                    length = min(_BLOCK_BYTES, each.stop - start)
+                for start in byte_range[::_BLOCK_BYTES]:
+                    length = min(_BLOCK_BYTES, byte_range.stop - start)
                     # Waiting for each small part by itself would make the link slower than it is.
-                    if paid < length:
-                        self.server.link.send(self.path, more := min(_BLOCK_BYTES, unsent - paid))
-                        paid += more
+                    if reserved < length:
+                        self.server.link.send(
+                            self.path, more := min(_BLOCK_BYTES, unsent - reserved)
+                        )
+                        reserved += more
                     self.connection.sendfile(file, start, length)
-                    unsent, paid = unsent - length, paid - length
+                    unsent -= length
+                    reserved -= length
         self.wfile.write(ending)

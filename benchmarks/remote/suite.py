@@ -26,13 +26,15 @@ from .xcache import proxy_for
 _BUDGET_SECONDS = 4
 _LZMA_SCALE = 0.1
 _PEERS = {"ROOT": PYTHON_RDF, "uproot": UPROOT}
-_UNCACHED, _LOCAL = "Skirret, no cache", "Skirret, a local file"
+_UNCACHED = "Skirret, no cache"
+_LOCAL = "Skirret, a local file"
 _STORES = ("directory", "MinIO")
 
 Table = dict[Case, dict[str, float]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
+    """Times remote reads with each kind of cache, counts the bytes moved, and measures recoding."""
     cases = make_cases([QUERIES["lhcb"], QUERIES["adl3"]], FORMATS, scale)
     seconds: Table = {}
     moved: Table = {}
@@ -79,7 +81,7 @@ def _skirret(case: Case, location: object, **settings: Any) -> Launch:
 
 
 def _size(folder: Path) -> int:
-    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def _measure(
@@ -98,18 +100,19 @@ def _measure(
             origin.take_bytes_sent(urls[title])
 
     for title, peer in _PEERS.items():
-        urls[title], (command, environment) = origin.publish(case.path), peer.launch(case)
+        urls[title] = origin.publish(case.path)
+        command, environment = peer.launch(case)
         contestants[title] = Launch([*command[:-1], urls[title]], environment)
     add(_UNCACHED)
-    places: list[dict[str, Any]] = [
+    caches: list[dict[str, Any]] = [
         {"url": str(folder)},
         {"url": f"s3://cache/{folder.name}", "storage_options": s3},
     ]
-    for store, place in zip(_STORES, places, strict=True):
-        new: dict[str, Any] = place | {"url": f"{place['url']}/new", "is_always_new": True}
+    for store, cache in zip(_STORES, caches, strict=True):
+        new: dict[str, Any] = cache | {"url": f"{cache['url']}/new", "is_always_new": True}
         add(f"{store}, filling", **new)
-        add(f"{store}, warm", True, **place)
-    add("directory, warm, no revalidation", True, revalidate=False, **places[0])
+        add(f"{store}, warm", True, **cache)
+    add("directory, warm, no revalidation", True, revalidate=False, **caches[0])
     add("XCache, filling", False, proxies[0], is_always_new=True)
     add("XCache, warm", True, proxies[1])
     contestants[_LOCAL] = _skirret(case, case.path)
@@ -183,9 +186,12 @@ def _verdicts(seconds: Table, moved: Table) -> list[Verdict]:
 
 
 def _recoded_fast(folder: Path, scale: float) -> tuple[Verdict, list[Row], list[Comparison]]:
-    source, path = EVENTS.files(scale * _LZMA_SCALE)["ttree"], folder / "lzma.root"
+    source = EVENTS.files(scale * _LZMA_SCALE)["ttree"]
+    path = folder / "lzma.root"
     run_once(launches.skirret("convert", source, path, "--compression", "lzma:7"))
-    rows, ratios, comparisons = [], {}, []
+    rows = []
+    ratios = {}
+    comparisons = []
     for name in ("adl2", "adl3", "adl5"):
         case = Case(QUERIES[name], "ttree", path)
         contestants = {
@@ -207,16 +213,18 @@ def _recoded_fast(folder: Path, scale: float) -> tuple[Verdict, list[Row], list[
 
 
 def _recoded_small(folder: Path) -> tuple[Verdict, list[Row]]:
-    rows, ratios = [], {}
+    rows = []
+    ratios = {}
     for tree in launches.real():
-        imported, row = folder / f"{tree.title}.root", {"File": tree.title}
+        imported = folder / f"{tree.title}.root"
+        row = {"File": tree.title}
         run_once(launches.importer(tree, imported, 505))
         for origin, path in {"From that RNTuple": imported, "From the TTree": tree.path}.items():
-            place = folder / f"{tree.title} {origin}"
-            with skirret.open(path, cache=skirret.Cache(place, recode="small")) as file:
+            cache = folder / f"{tree.title} {origin}"
+            with skirret.open(path, cache=skirret.Cache(cache, recode="small")) as file:
                 file[tree.table].arrays()
             ratios[f"{tree.title}; {origin.lower()}"] = ratio = (
-                _size(place) / imported.stat().st_size
+                _size(cache) / imported.stat().st_size
             )
             row[origin] = f"{ratio:.2f}x"
         rows.append(row)

@@ -13,16 +13,18 @@ from ..protocol import Answer, serve, timed
 
 
 def main() -> None:
+    """Runs the query on each request. With `is_always_new`, each run has an empty cache."""
     query, table, location, text = sys.argv[1:]
-    settings, runs = json.loads(text), itertools.count()
-    place, options, is_always_new = (
+    settings = json.loads(text)
+    runs = itertools.count()
+    cache_url, options, is_always_new = (
         settings.pop(key, None) for key in ("url", "storage_options", "is_always_new")
     )
     skirret.EnableImplicitMT(1)
 
     def analyse() -> Answer:
         run = str(next(runs) if is_always_new else 0)
-        cache = place is not None and skirret.Cache(f"{place}/{run}", **settings)
+        cache = cache_url is not None and skirret.Cache(f"{cache_url}/{run}", **settings)
         frame = partial(skirret.RDataFrame, cache=cache, storage_options=options)
         ROOT = SimpleNamespace(RDataFrame=rdataframe.behind_new_cut(frame))
         return rdataframe.run(ROOT, query, table, [location.replace("{run}", run)])

@@ -14,7 +14,7 @@ _MAX_RUNS = 100
 
 @contextmanager
 def proxy_for(path: Path, origin: Origin) -> Iterator[tuple[str, str]]:
-    """Gives a URL with `{run}` in it, and the URL under which `origin` counts the bytes."""
+    """Yields a proxied URL that contains `{run}`, and the URL that `origin` counts it under."""
     counted_as = origin.publish(path)
     with start.xrootd() as (folder, url):
         shutil.copyfile(path, folder / path.name)

@@ -15,34 +15,39 @@ from ..workspace import BUILT, note
 from . import worker
 
 # ROOT takes milliseconds for each event, so only the memory is measured on many.
-_FEW, _MORE, _MANY, _NUM_FILES = 200, 10_000, 200_000, 2000
+_FEW = 200
+_MORE = 10_000
+_MANY = 200_000
+_NUM_FILES = 2000
 _NUM_HISTOGRAMS = worker.NUM_REGIONS * worker.NUM_RANGES * len(worker.OBSERVABLES)
 _NUM_VARIED = _NUM_HISTOGRAMS * (1 + 4 * worker.NUM_SOURCES)
 # Each bin has two doubles.
 _HISTOGRAM_MEGABYTES = _NUM_VARIED * (worker.NUM_BINS + 2) * 16 / 1e6
 
-Part = tuple[list[Row], list[Verdict], list[Comparison]]
+# One measurement's rows, verdicts and comparisons.
+_Section = tuple[list[Row], list[Verdict], list[Comparison]]
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
+    """Times large graphs of systematics, long chains of Defines, and chains of many files."""
     BUILT.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=BUILT) as name:
         folder = Path(name)
-        few = {form: folder / f"few-{form}.root" for form in FORMATS}
+        few = {format_: folder / f"few-{format_}.root" for format_ in FORMATS}
         EVENTS.write(_FEW, list(few.values()))
         paths = [few["ttree"], folder / "more.root", folder / "many.root"]
         for entries, path in zip((_MORE, _MANY), paths[1:], strict=True):
             EVENTS.write(max(round(entries * scale), 2 * _FEW), [path])
-        parts = [_systematics(*paths), _defines(), _chains(few, folder)]
-    comparisons = [each for *_, compared in parts for each in compared]
+        sections = [_systematics(*paths), _defines(), _chains(few, folder)]
+    comparisons = [comparison for *_, compared in sections for comparison in compared]
     report = joined(
         section(
             "Seconds",
-            [row for rows, *_ in parts for row in rows],
+            [row for rows, *_ in sections for row in rows],
             "On one thread. ROOT compiles most in a process's first run.",
         ),
         agreement_section(comparisons, ""),
-        targets_section(verdict for _, verdicts, _ in parts for verdict in verdicts),
+        targets_section(verdict for _, verdicts, _ in sections for verdict in verdicts),
     )
     return report, comparisons
 
@@ -58,11 +63,12 @@ def _launches(*job: object) -> dict[str, Launch]:
 def _race(title: str, path: Path, *job: object) -> tuple[Row, dict[str, float], list[Comparison]]:
     note(title)
     timings = take_turns(_launches(*job), path, 2)
-    seconds, row = dict[str, float](), {"Job": title}
+    seconds = dict[str, float]()
+    row = {"Job": title}
     for who, timing in timings.items():
         seconds |= {who: timing.median, f"{who}, first run": timing.first}
     return (
-        row | {who: f"{each:.3f}" for who, each in seconds.items()},
+        row | {who: f"{elapsed:.3f}" for who, elapsed in seconds.items()},
         seconds,
         compare(title, timings, 0),
     )
@@ -74,16 +80,17 @@ def _peak_megabytes(*job: object) -> float:
         return process.peak_megabytes()
 
 
-def _systematics(few: Path, more: Path, many: Path) -> Part:
+def _systematics(few: Path, more: Path, many: Path) -> _Section:
     races = [
         _race(f"Booking {_NUM_HISTOGRAMS:,} histograms with 20 variations", few, "booking", few),
         _race(f"Filling them with {_FEW} events", few, "filling", few),
         _race(f"Filling them with {_MORE:,} events", more, "filling", more),
     ]
     booking, on_few, on_more = (seconds for _, seconds, _ in races)
-    # That leaves out ROOT's compiling, and what either does once for each histogram.
+    # The difference leaves out ROOT's compiling, and what either does once for each histogram.
     filling = {who: on_more[who] - on_few[who] for who in ("ROOT", "Skirret")}
-    peak, allowed = _peak_megabytes("filling", many), _HISTOGRAM_MEGABYTES + 300
+    peak = _peak_megabytes("filling", many)
+    allowed = _HISTOGRAM_MEGABYTES + 300
     verdicts = [
         Verdict("Booking: under a second", f"{booking['Skirret']:.2f} s", booking["Skirret"] < 1),
         worst_at_least(
@@ -96,17 +103,21 @@ def _systematics(few: Path, more: Path, many: Path) -> Part:
         ),
         Verdict(f"Memory: at most {allowed:.0f} MB", f"{peak:.0f} MB", peak <= allowed),
     ]
-    return [row for row, *_ in races], verdicts, [each for *_, listed in races for each in listed]
+    return (
+        [row for row, *_ in races],
+        verdicts,
+        [comparison for *_, compared in races for comparison in compared],
+    )
 
 
-def _defines() -> Part:
+def _defines() -> _Section:
     launches = {count: _launches("defines", count)["Skirret"] for count in (1000, 10_000)}
     seconds = {
-        count: each.median for count, each in take_turns(launches, Path(__file__), 1).items()
+        count: timing.median for count, timing in take_turns(launches, Path(__file__), 1).items()
     }
     rows = [
-        {"Job": f"A chain of {count:,} Defines", "Skirret": f"{each:.3f}"}
-        for count, each in seconds.items()
+        {"Job": f"A chain of {count:,} Defines", "Skirret": f"{elapsed:.3f}"}
+        for count, elapsed in seconds.items()
     ]
     growth = seconds[10_000] / seconds[1000]
     return (
@@ -116,20 +127,24 @@ def _defines() -> Part:
     )
 
 
-def _chains(few: dict[str, Path], folder: Path) -> Part:
-    rows, leads, firsts, growths, comparisons = [], {}, {}, {}, []
-    for form, title in FORMATS.items():
-        (place := folder / form).mkdir()
+def _chains(few: dict[str, Path], folder: Path) -> _Section:
+    rows = []
+    leads = {}
+    firsts = {}
+    growths = {}
+    comparisons = []
+    for format_, title in FORMATS.items():
+        (subfolder := folder / format_).mkdir()
         for idx in range(_NUM_FILES):
-            shutil.copyfile(few[form], place / f"{idx}.root")
+            shutil.copyfile(few[format_], subfolder / f"{idx}.root")
         job = f"{_NUM_FILES:,} {title} files of {_FEW} events"
-        row, seconds, compared = _race(job, few[form], "chain", place, _NUM_FILES)
+        row, seconds, compared = _race(job, few[format_], "chain", subfolder, _NUM_FILES)
         rows.append(row)
         comparisons += compared
         leads[title] = seconds["ROOT"] / seconds["Skirret"]
         firsts[title] = seconds["ROOT, first run"] / seconds["Skirret, first run"]
         more, fewer = (
-            _peak_megabytes("chain", place, count) for count in (_NUM_FILES, _NUM_FILES // 10)
+            _peak_megabytes("chain", subfolder, count) for count in (_NUM_FILES, _NUM_FILES // 10)
         )
         growths[title] = more / fewer
     verdicts = [

@@ -7,7 +7,11 @@ from typing import Any
 
 from ..protocol import Answer, Run, serve, timed
 
-NUM_REGIONS, NUM_RANGES, NUM_SOURCES, NUM_BINS = 10, 10, 5, 50
+NUM_REGIONS = 10
+NUM_RANGES = 10
+NUM_SOURCES = 5
+NUM_BINS = 50
+# The upper limit of each column's narrowest histogram.
 OBSERVABLES = {
     "MET_pt": 100,
     "MET_sumEt": 1000,
@@ -23,7 +27,7 @@ OBSERVABLES = {
 
 
 def book_systematics(ROOT: Any, path: str) -> list[Any]:
-    """Each histogram has 10 variations of the jets, and so of its cuts, and 10 of its weight."""
+    """Books histograms with 10 variations of the jets, and so of the cuts, and 10 of the weight."""
     frame = ROOT.RDataFrame("Events", path).Define("weight", "1 + 0.125 * nMuon")
     for idx in range(1, NUM_SOURCES + 1):
         scaled = (
@@ -53,21 +57,25 @@ def book_systematics(ROOT: Any, path: str) -> list[Any]:
 
 
 def booking(ROOT: Any, path: str) -> Run:
+    """Times booking the systematics, without running them."""
     return timed(lambda: book_systematics(ROOT, path), lambda booked: [[len(booked)]])
 
 
 def filling(ROOT: Any, path: str) -> Run:
+    """Times filling the systematics, once they are booked."""
     booked = book_systematics(ROOT, path)
     keys = sorted(map(str, booked[0].GetKeys()))
 
     def digest(filled: list[list[Any]]) -> Answer:
         # The weights are eighths, so these sums are exact.
-        return [[each.Integral(0, NUM_BINS // 4) for each in row] for row in filled]
+        return [[histogram.Integral(0, NUM_BINS // 4) for histogram in row] for row in filled]
 
-    return timed(lambda: [[each[key] for each in booked] for key in keys], digest)
+    return timed(lambda: [[variations[key] for variations in booked] for key in keys], digest)
 
 
 def defines(ROOT: Any, count: str) -> Run:
+    """Times booking and running a chain of `count` Defines, each of which reads the last."""
+
     def run() -> Answer:
         frame = ROOT.RDataFrame(1000).Define("x0", "double(rdfentry_)")
         for idx in range(int(count)):
@@ -78,13 +86,14 @@ def defines(ROOT: Any, count: str) -> Run:
 
 
 def chain(ROOT: Any, folder: str, count: str) -> Run:
+    """Times one histogram over `count` small files."""
     paths = [f"{folder}/{idx}.root" for idx in range(int(count))]
 
     def run() -> Any:
         frame = ROOT.RDataFrame("Events", paths).Filter("Sum(Jet_pt > 40) > 1")
         return frame.Histo1D(("h", "", 100, 0, 200), "MET_pt").GetValue().Clone()
 
-    return timed(run, lambda found: [[*map(found.GetBinContent, range(102))]])
+    return timed(run, lambda histogram: [[*map(histogram.GetBinContent, range(102))]])
 
 
 JOBS: dict[str, Callable[..., Run]] = {

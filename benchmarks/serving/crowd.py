@@ -16,12 +16,14 @@ from ..samples import LHCB
 from ..verdicts import Verdict
 
 _NUM_CLIENTS = 200
-# A client that insists waits so long for a busy server.
-_PATIENCE_SECONDS = 25
+# How long a client that requires pushdown waits for a busy server.
+_TIMEOUT_SECONDS = 25
 _MAX_MEGABYTES = 1000
 
 
 def verdict(storage: Any, path: Path) -> Verdict:
+    """Sends many clients to one server at once, and judges their answers and its memory."""
+
     def analyse(location: object, **options: Any) -> list[list[float]]:
         engine = SimpleNamespace(RDataFrame=partial(skirret.RDataFrame, **options))
         return rdataframe.run(engine, "lhcb", LHCB.table, [str(location)])
@@ -29,12 +31,14 @@ def verdict(storage: Any, path: Path) -> Verdict:
     def outcome(_: int) -> str:
         start.wait()
         try:
-            found = analyse(url, pushdown=True, storage_options={"timeout": _PATIENCE_SECONDS})
+            answer = analyse(url, pushdown=True, storage_options={"timeout": _TIMEOUT_SECONDS})
         except skirret.Error as error:
             return "busy" if str(error).endswith("the server is busy") else str(error)
-        return "right" if found == expected else "wrong"
+        return "right" if answer == expected else "wrong"
 
-    url, expected, start = storage.url + path.name, analyse(path), threading.Barrier(_NUM_CLIENTS)
+    url = storage.url + path.name
+    expected = analyse(path)
+    start = threading.Barrier(_NUM_CLIENTS)
     with ThreadPoolExecutor(_NUM_CLIENTS) as pool:
         outcomes = Counter(pool.map(outcome, range(_NUM_CLIENTS)))
     peak = sum(megabytes(pid, "VmHWM") for pid in [storage.process.pid, *storage.workers()])

@@ -1,4 +1,4 @@
-"""How many bytes the in-drive kernel gets through in a cycle, by how many of them it passes on."""
+"""The in-drive kernel's bytes per cycle, by the fraction of the bytes that it passes on."""
 
 import ctypes
 import statistics
@@ -16,28 +16,34 @@ from ..samples import EVENTS
 from ..tables import Row, section
 from ..workspace import BUILT, note
 
-_ENTRIES, _BLOCK_BYTES, _HOST_SECONDS = 60_000, 128 << 10, 0.5
-# The second is the paper's.
+_ENTRIES = 60_000
+_BLOCK_BYTES = 128 << 10
+_HOST_SECONDS = 0.5
+# The fractions of the file to pass on. The second is the paper's.
 _RATIOS = (0.01, 0.0653, 0.25, 0.5, 1)
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    built, rows, comparisons = emulator.build(BUILT / "firmware"), [], []
+    """Runs the kernel on an emulated core at each fraction, and checks its output with uproot."""
+    built = emulator.build(BUILT / "firmware")
+    rows = []
+    comparisons = []
     with tempfile.TemporaryDirectory(dir=BUILT) as folder:
         EVENTS.write(max(round(_ENTRIES * scale), 1), [path := Path(folder) / "events.root"])
-        data, baskets = path.read_bytes(), _baskets(path)
+        data = path.read_bytes()
+        baskets = _baskets(path)
     by_names: dict[float, float] = {}
     for ratio in _RATIOS:
         note(f"The drive, passing on {ratio:.1%}")
-        names = _worth(ratio * len(data), baskets)
-        places = sorted(place for name in names for place in baskets[name])
-        expected = b"".join(data[offset : offset + length] for offset, length in places)
+        names = _branches_within(ratio * len(data), baskets)
+        byte_ranges = sorted(byte_range for name in names for byte_range in baskets[name])
+        expected = b"".join(data[offset : offset + length] for offset, length in byte_ranges)
         row: Row = {"Passed on, %": f"{100 * len(expected) / len(data):.1f}"}
-        for title, wanted in (
+        for title, selection in (
             ("By names", Branches(EVENTS.table, names)),
-            ("By ranges", Ranges(places)),
+            ("By ranges", Ranges(byte_ranges)),
         ):
-            ibex = Ibex(core := Core(built, wanted))
+            ibex = Ibex(core := Core(built, selection))
             passed = core.feed(
                 data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES)
             )
@@ -66,9 +72,12 @@ def _baskets(path: Path) -> dict[str, list[tuple[int, int]]]:
         }
 
 
-def _worth(num_bytes: float, baskets: dict[str, list[tuple[int, int]]]) -> list[str]:
-    """The largest branches that together take no more."""
-    sizes, names = {name: sum(length for _, length in own) for name, own in baskets.items()}, []
+def _branches_within(num_bytes: float, baskets: dict[str, list[tuple[int, int]]]) -> list[str]:
+    """Picks branches, largest first, whose baskets total at most `num_bytes`."""
+    sizes = {
+        name: sum(length for _, length in byte_ranges) for name, byte_ranges in baskets.items()
+    }
+    names = []
     for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
         if sizes[name] <= num_bytes:
             names.append(name)
@@ -77,12 +86,13 @@ def _worth(num_bytes: float, baskets: dict[str, list[tuple[int, int]]]) -> list[
 
 
 def _host_rate(built: Path, data: bytes, names: list[str]) -> float:
-    """The same code, on the whole file in one block."""
-    sieve, wanted = ctypes.CDLL(str(built / "libsieve.so")), Branches(EVENTS.table, names).packed()
+    """Returns the kernel's bytes per second on this machine, with the whole file as one block."""
+    sieve = ctypes.CDLL(str(built / "libsieve.so"))
+    selection = Branches(EVENTS.table, names).packed()
     state, out = (ctypes.create_string_buffer(n + 2 * emulator.HEAD_BYTES) for n in (0, len(data)))
     seconds: list[float] = []
     while sum(seconds) < _HOST_SECONDS:
-        sieve.sieve_want_branches(state, wanted)
+        sieve.sieve_want_branches(state, selection)
         start = time.perf_counter()
         sieve.sieve_feed(state, data, ctypes.c_size_t(len(data)), out)
         seconds.append(time.perf_counter() - start)

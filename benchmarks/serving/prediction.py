@@ -21,8 +21,9 @@ def _calibrated(case: Case) -> dict[str, str]:
 
 
 def seconds(case: Case, link: Link, way: str) -> tuple[float, float]:
-    """Returns the prediction, and the end of its range. The files are in memory, not on disks."""
-    cores, size = len(os.sched_getaffinity(0)), f"{case.path.stat().st_size} B"
+    """Returns the predicted time and its upper bound, for files in memory rather than on disks."""
+    cores = len(os.sched_getaffinity(0))
+    size = f"{case.path.stat().st_size} B"
     of_cluster = {
         "nodes": 1,
         "cores_per_node": cores,

@@ -19,15 +19,17 @@ from ..workspace import BUILT, note
 from . import crowd, prediction
 from .worker import RANGES, SELECTION, WAYS, WHOLE
 
-_BUDGET_SECONDS, _TOO_LONG_SECONDS = 3, 8
-_SLOW, _LONG = Link(12.5e6, 0), Link(125e6, 0.03)
+_BUDGET_SECONDS = 3
+_TOO_LONG_SECONDS = 8
+_SLOW = Link(12.5e6, 0)
+_LONG = Link(125e6, 0.03)
 _SELECTIONS = [QUERIES["lhcb"], Query("four_leptons", "Four leptons", EVENTS, ())]
-# Where pushing down has the least to gain: few bytes, much computing, and nearly every row wanted.
+# Where pushing down has the least to gain: few bytes, much computing, or nearly every row kept.
 _UNPROMISING = [QUERIES["adl1"], QUERIES["adl6"], Query("rows", "Most rows", EVENTS, ())]
 
 
 class Measured(NamedTuple):
-    """By the way."""
+    """One case's time and traffic, for each way to access the file."""
 
     title: str
     seconds: dict[str, float]
@@ -35,7 +37,10 @@ class Measured(NamedTuple):
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
-    selections, others = (make_cases(each, FORMATS, scale) for each in (_SELECTIONS, _UNPROMISING))
+    """Times each way over both links, then tests many clients and the planner's predictions."""
+    selections, others = (
+        make_cases(queries, FORMATS, scale) for queries in (_SELECTIONS, _UNPROMISING)
+    )
     comparisons: list[Comparison] = []
     with start.storage(selections[0].path.parent) as storage:
         slow, long = (
@@ -47,14 +52,17 @@ def run(scale: float) -> tuple[str, list[Comparison]]:
         of_crowd = crowd.verdict(storage, LHCB.files(scale)["rntuple"])
     predicted, of_planner = _predictions(selections, {_SLOW: slow, _LONG: long})
     report = joined(
-        section(f"Seconds at {_SLOW}", [_row(each.title, each.seconds) for each in slow]),
-        section(f"Seconds at {_LONG}", [_row(each.title, each.seconds) for each in long]),
-        section("Megabytes on the wire", [_row(each.title, each.megabytes) for each in long]),
+        section(f"Seconds at {_SLOW}", [_row(result.title, result.seconds) for result in slow]),
+        section(f"Seconds at {_LONG}", [_row(result.title, result.seconds) for result in long]),
+        section("Megabytes on the wire", [_row(result.title, result.megabytes) for result in long]),
         section(
             "Where there is little to gain",
             [
-                _row(each.title, {RANGES: each.seconds[RANGES], "Automatic": each.seconds[WHOLE]})
-                for each in hard
+                _row(
+                    result.title,
+                    {RANGES: result.seconds[RANGES], "Automatic": result.seconds[WHOLE]},
+                )
+                for result in hard
             ],
             f"Seconds at {_LONG}.",
         ),
@@ -73,7 +81,8 @@ def _measure(
     note(f"{case}, at {link}")
     link.bytes_sent.clear()
     with ExitStack() as stack:
-        folder, contestants = stack.enter_context(tempfile.TemporaryDirectory(dir=BUILT)), {}
+        folder = stack.enter_context(tempfile.TemporaryDirectory(dir=BUILT))
+        contestants = {}
         for way in ways:
             url = f"http://127.0.0.1:{stack.enter_context(link.relay(storage.port, way))}"
             job = [way, case.query.name, case.query.sample.table, f"{url}/{case.path.name}", folder]
@@ -93,13 +102,13 @@ def _row(title: str, figures: dict[str, float]) -> Row:
 
 def _verdicts(slow: list[Measured], long: list[Measured], hard: list[Measured]) -> list[Verdict]:
     share, where = max(
-        (each.megabytes[WHOLE] / each.megabytes[RANGES], each.title) for each in long
+        (result.megabytes[WHOLE] / result.megabytes[RANGES], result.title) for result in long
     )
-    leads = {each.title: each.seconds[RANGES] / each.seconds[WHOLE] for each in slow}
+    leads = {result.title: result.seconds[RANGES] / result.seconds[WHOLE] for result in slow}
     cost, worst = max(
-        (each.seconds[way] / each.seconds[RANGES], each.title)
-        for each, way in product([*slow, *long, *hard], (SELECTION, WHOLE))
-        if way in each.seconds
+        (result.seconds[way] / result.seconds[RANGES], result.title)
+        for result, way in product([*slow, *long, *hard], (SELECTION, WHOLE))
+        if way in result.seconds
     )
     return [
         Verdict(
@@ -119,13 +128,14 @@ def _verdicts(slow: list[Measured], long: list[Measured], hard: list[Measured]) 
 def _predictions(
     cases: list[Case], measured: dict[Link, list[Measured]]
 ) -> tuple[list[Row], Verdict]:
-    rows, errors = [], []
+    rows = []
+    errors = []
     for link, of_link in measured.items():
-        for case, found in zip(cases, of_link, strict=True):
+        for case, result in zip(cases, of_link, strict=True):
             rows.append(row := {"Query": str(case), "Link": str(link)})
             for way in prediction.ACCESS:
                 seconds, most_seconds = prediction.seconds(case, link, way)
-                errors.append(seconds / found.seconds[way] - 1)
+                errors.append(seconds / result.seconds[way] - 1)
                 row[way] = f"{seconds:.2f} ({errors[-1]:+.0%}), up to {most_seconds:.2f}"
     num_near = sum(abs(error) <= 0.15 for error in errors)
     summary = f"{num_near} of {len(errors)}; {max(errors, key=abs):+.0%} at worst"

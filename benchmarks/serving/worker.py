@@ -23,6 +23,7 @@ WAYS = STAGING, RANGES, SLIM, SELECTION, WHOLE = (
 
 
 def four_leptons(events: Any) -> list[Any]:
+    """Books the mass of four good leptons with no net charge, which few events have."""
     for name in ("pt", "eta", "phi", "mass", "charge"):
         events = events.Define(name, f"Concatenate(Muon_{name}, Electron_{name})")
     candidates = (
@@ -34,20 +35,21 @@ def four_leptons(events: Any) -> list[Any]:
     return [candidates.Histo1D(("", "", *axes.MET), "m")]
 
 
-class _WithOwnCode:
+class _WithDeclaredCode:
     """A frame whose histograms take their values through C++, which a server does not run."""
 
     def __init__(self, frame: Any) -> None:
         self._frame = frame
 
     def __getattr__(self, step: str) -> Any:
-        return lambda *arguments: _WithOwnCode(getattr(self._frame, step)(*arguments))
+        return lambda *arguments: _WithDeclaredCode(getattr(self._frame, step)(*arguments))
 
     def Histo1D(self, model: Any, column: str) -> Any:
         return self._frame.Define("own", f"unchanged({column})").Histo1D(model, "own")
 
 
 def book(query: str, frame: Any) -> list[Any]:
+    """Books the histograms of `four_leptons`, or of one of the analysis suite's queries."""
     return four_leptons(frame) if query == "four_leptons" else getattr(rdataframe, query)(frame)
 
 
@@ -59,6 +61,7 @@ def _analyse(frame: Any, query: str) -> Answer:
 
 
 def main() -> None:
+    """Runs the query on each request, with a new scratch folder for staging or caching."""
     way, query, table, url, folder = sys.argv[1:]
     if way == SELECTION:
         ROOT.gInterpreter.Declare("double unchanged(double value) { return value; }")
@@ -67,11 +70,15 @@ def main() -> None:
         location: Path | str = url
         if way == STAGING:
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with opener.open(url) as far, (location := scratch / "staged.root").open("wb") as near:
-                shutil.copyfileobj(far, near, 1 << 20)
-        cache, pushdown = way == SLIM and scratch, False if way == RANGES else None
+            with (
+                opener.open(url) as response,
+                (location := scratch / "staged.root").open("wb") as staged,
+            ):
+                shutil.copyfileobj(response, staged, 1 << 20)
+        cache = way == SLIM and scratch
+        pushdown = False if way == RANGES else None
         frame = ROOT.RDataFrame(table, location, cache=cache, pushdown=pushdown)
-        return _analyse(_WithOwnCode(frame) if way == SELECTION else frame, query)
+        return _analyse(_WithDeclaredCode(frame) if way == SELECTION else frame, query)
 
     def run() -> Run:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:

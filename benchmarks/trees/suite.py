@@ -14,20 +14,25 @@ from .worker import QUERIES
 
 _BUDGET_SECONDS = 2
 # PyROOT takes tens of microseconds for an event, so the usual sample would take it minutes.
-_EVENTS = Sample("looped-events", "Events", 200_000, recipe="events")
+_EVENTS = Sample("looped-events", "Events", 200_000, preset="events")
 
 
 def run(scale: float) -> tuple[str, list[Comparison]]:
+    """Times each script on PyROOT and on Skirret. Only the loops have a target."""
     path = _EVENTS.files(scale)["ttree"]
-    rows, leads, comparisons = [], {}, []
+    rows = []
+    leads = {}
+    comparisons = []
     for title in QUERIES:
         note(title)
         timings = take_turns(_launches(title, path), path, _BUDGET_SECONDS)
-        theirs, ours = (timing.median for timing in timings.values())
+        root_seconds, skirret_seconds = (timing.median for timing in timings.values())
         if title.startswith("Loop"):
-            leads[title] = theirs / ours
+            leads[title] = root_seconds / skirret_seconds
         seconds = {who: f"{timing.median:.3f}" for who, timing in timings.items()}
-        rows.append({"Script": title} | seconds | {"Ratio": f"{theirs / ours:.2f}x"})
+        rows.append(
+            {"Script": title} | seconds | {"Ratio": f"{root_seconds / skirret_seconds:.2f}x"}
+        )
         comparisons += compare(title, timings, 0)
     legend = f"{_EVENTS.entries_at(scale):,} events on one thread, from the opening of the file."
     verdict = worst_at_least(5, "`for event in tree`: at least 5x PyROOT", leads)

@@ -14,11 +14,14 @@ _USED = ["MET_pt", "HLT_IsoMu24", "Jet_pt", "Jet_eta", "Muon_pt", "Muon_charge"]
 
 
 def numbers(_: Any, tree: Any) -> list[float]:
+    """Loops over the events, reading two scalar branches as attributes."""
     return [sum(event.MET_pt for event in tree if event.HLT_IsoMu24)]
 
 
 def arrays(_: Any, tree: Any) -> list[float]:
-    central, pairs = 0.0, 0
+    """Loops over the events, indexing their jet and muon arrays."""
+    central = 0.0
+    pairs = 0
     for event in tree:
         for idx in range(event.nJet):
             if event.Jet_pt[idx] > 30 and abs(event.Jet_eta[idx]) < 2.4:
@@ -29,7 +32,10 @@ def arrays(_: Any, tree: Any) -> list[float]:
 
 
 def buffers(_: Any, tree: Any) -> list[float]:
-    met, count, pt = array("f", [0]), array("I", [0]), array("f", [0] * 100)
+    """Loops with `GetEntry`, reading into buffers given to `SetBranchAddress`."""
+    met = array("f", [0])
+    count = array("I", [0])
+    pt = array("f", [0] * 100)
     for name, buffer in {"MET_pt": met, "nJet": count, "Jet_pt": pt}.items():
         tree.SetBranchAddress(name, buffer)
     total = 0.0
@@ -40,15 +46,18 @@ def buffers(_: Any, tree: Any) -> list[float]:
 
 
 def draw(root: Any, tree: Any) -> list[float]:
+    """Fills a histogram with `TTree::Project`, and returns its bin contents."""
     histogram = root.TH1D("pt", "", 100, 0, 300)
     tree.Project("pt", "Jet_pt", "abs(Jet_eta) < 2.4 && MET_pt > 20")
     return [histogram.GetBinContent(idx) for idx in range(102)]
 
 
 def skim(root: Any, tree: Any) -> list[float]:
+    """Copies the events with two or more muons to a new tree with one more branch."""
     with tempfile.TemporaryDirectory() as folder:
         file = root.TFile(str(Path(folder, "skim.root")), "RECREATE", "", 505)
-        clone, leading = tree.CloneTree(0), array("f", [0])
+        clone = tree.CloneTree(0)
+        leading = array("f", [0])
         clone.Branch("leading", leading, "leading/F")
         for event in tree:
             if event.nMuon > 1:
@@ -60,7 +69,7 @@ def skim(root: Any, tree: Any) -> list[float]:
     return [count]
 
 
-# By their titles: the script, and whether it first switches off the branches that it does not use.
+# Each title's script, and whether the branches outside `_USED` are switched off first.
 QUERIES: dict[str, tuple[Callable[[Any, Any], list[float]], bool]] = {
     "Loop, numbers": (numbers, False),
     "Loop, numbers, other branches off": (numbers, True),
@@ -73,6 +82,7 @@ QUERIES: dict[str, tuple[Callable[[Any, Any], list[float]], bool]] = {
 
 
 def main() -> None:
+    """Opens the file and runs the script on each request, on one thread."""
     engine, title, path = sys.argv[1:]
     root = importlib.import_module(engine)
     if root.IsImplicitMTEnabled():

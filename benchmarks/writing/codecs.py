@@ -39,6 +39,7 @@ _ENCODINGS = {
 
 
 def markdown(scale: float) -> str:
+    """Measures whole files in each layout and codec, then the encodings, and formats the tables."""
     trees = [launches.generated(sample, scale * _SCALE) for sample in (EVENTS, LHCB)]
     legend = "One thread. Writing converts ROOT's TTree; reading gives every column as arrays."
     whole_files = [
@@ -99,8 +100,8 @@ def _encodings(trees: list[Tree]) -> str:
         outcomes = json.loads(subprocess.check_output(command))["outcomes"]
         seconds[tree.title] = f"{time.perf_counter() - start:.0f}"
         sizes = {
-            (each["layout"], each["preconditioner"], each["codec"]): each["bytes"]
-            for each in outcomes
+            (outcome["layout"], outcome["preconditioner"], outcome["codec"]): outcome["bytes"]
+            for outcome in outcomes
         }
         for title, key in _ENCODINGS.items():
             rows[title][tree.title] = f"{sizes[key] / sizes[_BASELINE]:.3f}"

@@ -25,40 +25,50 @@ _SETTINGS = (505, 501, 404, 101, 207, 0)
 # The other settings are compared on less data, since LZMA takes a second for two megabytes.
 _SIZE_SCALE = 0.03
 _MAX_MEGABYTES = 500
-_ROOT, _ONE, _TWO = "ROOT's importer", "Skirret", "Skirret, 2 threads"
+_ROOT = "ROOT's importer"
+_ONE = "Skirret"
+_TWO = "Skirret, 2 threads"
 
 
 @dataclass
 class Results:
+    """The suite's measurements, keyed by the titles that they have in the report."""
+
     seconds: dict[str, dict[str, float]] = field(default_factory=dict)
-    # Ours and ROOT's, by the tree and the setting.
+    # The bytes of Skirret's file and of ROOT's, by the tree and the compression setting.
     sizes: dict[tuple[str, int], tuple[int, int]] = field(default_factory=dict)
     megabytes: dict[str, float] = field(default_factory=dict)
     comparisons: list[Comparison] = field(default_factory=list)
 
 
 def collect(scale: float) -> Results:
-    results, samples = Results(), (EVENTS, LHCB, NESTED, WIDE)
+    """Converts each sample with Skirret and with ROOT, and measures time, size and memory."""
+    results = Results()
+    samples = (EVENTS, LHCB, NESTED, WIDE)
     large = [launches.generated(sample, scale) for sample in samples]
     small = [launches.generated(sample, scale * _SIZE_SCALE) for sample in samples]
     with tempfile.TemporaryDirectory(dir=BUILT) as folder:
-        ours, theirs = Path(folder, "ours.root"), Path(folder, "root.root")
+        our_file = Path(folder, "ours.root")
+        root_file = Path(folder, "root.root")
         for tree in large:
             note(f"Converting {tree.title}")
-            contestants = {_ROOT: launches.importer(tree, theirs, _DEFAULT_SETTING)}
+            contestants = {_ROOT: launches.importer(tree, root_file, _DEFAULT_SETTING)}
             contestants |= {
-                who: _convert([tree.path], ours, _DEFAULT_SETTING, threads)
+                who: _convert([tree.path], our_file, _DEFAULT_SETTING, threads)
                 for threads, who in enumerate((_ONE, _TWO), 1)
             }
             timings = take_turns(contestants, tree.path, _BUDGET_SECONDS * min(scale, 1))
             results.seconds[tree.title] = {who: timing.median for who, timing in timings.items()}
-            results.sizes[tree.title, _DEFAULT_SETTING] = ours.stat().st_size, theirs.stat().st_size
-            results.comparisons += _compare(tree, ours)
+            results.sizes[tree.title, _DEFAULT_SETTING] = (
+                our_file.stat().st_size,
+                root_file.stat().st_size,
+            )
+            results.comparisons += _compare(tree, our_file)
             results.megabytes[f"{tree.title} to RNTuple"] = _peak(contestants[_TWO])
             back = launches.skirret(
                 "convert",
-                ours,
-                theirs,
+                our_file,
+                root_file,
                 "--force",
                 "--format",
                 "ttree",
@@ -73,7 +83,7 @@ def collect(scale: float) -> Results:
             tenfold = launches.skirret(
                 "convert",
                 *10 * [large[0].path],
-                ours,
+                our_file,
                 "--force",
                 "--compression",
                 "lz4:1",
@@ -90,11 +100,14 @@ def collect(scale: float) -> Results:
             note(f"Sizes of {tree.title}")
             for setting in _SETTINGS:
                 for launch in (
-                    _convert([tree.path], ours, setting, 2),
-                    launches.importer(tree, theirs, setting),
+                    _convert([tree.path], our_file, setting, 2),
+                    launches.importer(tree, root_file, setting),
                 ):
                     _peak(launch)
-                results.sizes[tree.title, setting] = ours.stat().st_size, theirs.stat().st_size
+                results.sizes[tree.title, setting] = (
+                    our_file.stat().st_size,
+                    root_file.stat().st_size,
+                )
     return results
 
 
@@ -110,21 +123,24 @@ def _peak(launch: Launch) -> float:
 
 
 def _compare(tree: Tree, converted: Path) -> list[Comparison]:
-    """What uproot reads from our file, against what we read from ROOT's tree."""
-    before, after = skirret.open(tree.path)[tree.table], uproot.open(converted)[tree.table]
+    """Compares what uproot reads from our RNTuple with what we read from ROOT's tree."""
+    before = skirret.open(tree.path)[tree.table]
+    after = uproot.open(converted)[tree.table]
     names = before.keys()[:: max(len(before.keys()) // 20, 1)]
 
-    expected, found = before.arrays(names), after.arrays(names)
+    expected = before.arrays(names)
+    actual = after.arrays(names)
     # uproot gives any counter that is a view of a list as 64 bits.
-    found = ak.enforce_type(found[names], expected.type.content)
+    actual = ak.enforce_type(actual[names], expected.type.content)
     answers = {
         title: Timing([Run(0, [checksums(arrays[name]) for name in names])])
-        for title, arrays in {"The TTree": expected, "Our RNTuple": found}.items()
+        for title, arrays in {"The TTree": expected, "Our RNTuple": actual}.items()
     }
     return compare(f"{tree.title} converted", answers, 0)
 
 
 def markdown(results: Results) -> str:
+    """Formats the suite's tables: times, sizes, memory, agreement and targets."""
     against_root = {title: row[_ROOT] / row[_ONE] for title, row in results.seconds.items()}
     scaling = {title: row[_ONE] / row[_TWO] for title, row in results.seconds.items()}
     times = [
@@ -147,7 +163,9 @@ def markdown(results: Results) -> str:
     memory = [
         {"Conversion": title, "MB": f"{peak:.0f}"} for title, peak in results.megabytes.items()
     ]
-    largest, where = max((ours / theirs, key) for key, (ours, theirs) in results.sizes.items())
+    largest, where = max(
+        (our_size / root_size, key) for key, (our_size, root_size) in results.sizes.items()
+    )
     peak, hungriest = max((peak, title) for title, peak in results.megabytes.items())
     verdicts = [
         Verdict(

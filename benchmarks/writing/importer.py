@@ -9,6 +9,7 @@ from ..protocol import serve, timed
 
 
 def import_tree(source: str, table: str, output: str, setting: str) -> None:
+    """Converts a TTree with ROOT's `RNTupleImporter`, at the compression `setting`."""
     Path(output).unlink(missing_ok=True)  # The importer would add to an existing file.
     importer = ROOT.Experimental.RNTupleImporter.Create(source, table, output)
     options = importer.GetWriteOptions()

@@ -20,17 +20,20 @@ _REAL_FILES = {
 
 
 class Tree(NamedTuple):
+    """A TTree to convert, with its title in reports."""
+
     title: str
     path: Path
     table: str
 
 
 def generated(sample: Sample, scale: float) -> Tree:
+    """Returns a sample's TTree, and writes it if it is missing."""
     return Tree(sample.name, sample.files(scale)["ttree"], sample.table)
 
 
 def with_signed_counters(tree: Tree) -> Tree:
-    """The same events under zlib, and counted by `int`s, as uproot and newer NanoAOD have it."""
+    """Returns a copy of a tree with zlib and `int` counters, as uproot and newer NanoAOD have."""
     path = tree.path.with_stem(f"{tree.path.stem}-signed")
 
     def write() -> None:
@@ -44,16 +47,18 @@ def with_signed_counters(tree: Tree) -> Tree:
 
 
 def real() -> list[Tree]:
-    """Those of the corpus's files that are there."""
+    """Returns the trees of those real files that the corpus has."""
     trees = (Tree(title, CORPUS / name, table) for title, (name, table) in _REAL_FILES.items())
     return [tree for tree in trees if tree.path.exists()]
 
 
 def skirret(*arguments: object) -> Launch:
+    """Returns how to start a worker that runs the `skirret` command with `arguments`."""
     return Launch([sys.executable, "-m", "benchmarks.writing.worker", *map(str, arguments)])
 
 
 def importer(tree: Tree, output: Path, setting: int) -> Launch:
+    """Returns how to start a worker that converts `tree` with ROOT's importer."""
     arguments = [str(tree.path), tree.table, str(output), str(setting)]
     return Launch(
         [str(ROOT_PYTHON), "-m", "benchmarks.writing.importer", *arguments], root_environment()

@@ -13,6 +13,7 @@ _STEP = "50 MB"
 
 
 def command() -> None:
+    """Runs the `skirret` command in this process, and discards what it prints."""
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             main()
@@ -22,6 +23,7 @@ def command() -> None:
 
 
 def read() -> None:
+    """Reads every column of the table in batches, on one thread."""
     skirret.EnableImplicitMT(1)
     with skirret.open(sys.argv[2]) as file:
         for _ in file[sys.argv[3]].iterate(step_size=_STEP):

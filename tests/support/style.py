@@ -18,6 +18,9 @@ from support.paths import CHECKOUT
 
 _RUST_ITEM = re.compile(r"(pub(\(\w+\))? )?(struct|enum|trait) |\s*pub (const |unsafe )*fn ")
 _RUST_PAIR = re.compile(r"^ *let \((?:mut )?\w+(?:, (?:mut )?\w+)+\) =\s+\(.*,", re.MULTILINE)
+_PYTHON_FOLDERS = ["python", "benchmarks", "examples", "firmware"]
+# This file's bytes are in the fingerprint of generated data, which any edit would discard.
+_EXEMPT = {CHECKOUT / "benchmarks" / "files" / "worker.py"}
 # Each method of these has an example. ROOT's other classes have one for the class.
 _WITH_EXAMPLES = [
     "Actions",
@@ -34,13 +37,14 @@ _WITH_EXAMPLES = [
 
 
 def findings():
-    """Gives each as `path:line: what is wrong`."""
-    found = {*_in_interface()}
+    """Returns all findings in order, each as `path:line: what is wrong`."""
+    faults = {*_in_interface()}
     for path in CHECKOUT.glob("crates/*/src/**/*.rs"):
-        found.update((path, *each) for each in _in_rust(path.read_text("utf-8")))
-    for path in CHECKOUT.glob("python/**/*.py"):
-        found.update((path, *each) for each in _in_python(ast.parse(path.read_bytes())))
-    return [f"{path.relative_to(CHECKOUT)}:{line}: {what}" for path, line, what in sorted(found)]
+        faults.update((path, *fault) for fault in _in_rust(path.read_text("utf-8")))
+    sources = {path for folder in _PYTHON_FOLDERS for path in CHECKOUT.glob(f"{folder}/**/*.py")}
+    for path in sources - _EXEMPT:
+        faults.update((path, *fault) for fault in _in_python(ast.parse(path.read_bytes())))
+    return [f"{path.relative_to(CHECKOUT)}:{line}: {what}" for path, line, what in sorted(faults)]
 
 
 def _in_rust(text):
@@ -66,14 +70,14 @@ def _in_python(module):
     for node in module.body:
         is_public = isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
         is_overload = is_public and "overload" in map(ast.unparse, node.decorator_list)
-        is_wanted = isinstance(node, ast.ClassDef) or (is_public and not is_overload)
-        if is_wanted and not ast.get_docstring(node):
+        needs_docstring = isinstance(node, ast.ClassDef) or (is_public and not is_overload)
+        if needs_docstring and not ast.get_docstring(node):
             yield node.lineno, f"no docstring on {node.name}"
     for node in ast.walk(module):
         match node:
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                 # A swap needs both on one line.
-                read = {ast.unparse(each) for value in values for each in ast.walk(value)}
+                read = {ast.unparse(child) for value in values for child in ast.walk(value)}
                 if read.isdisjoint(map(ast.unparse, targets)):
                     yield node.lineno, "several bindings on a line"
 
@@ -99,5 +103,6 @@ def _in_interface():
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or [""]
-    print(*(each for each in findings() if any(text in each for text in wanted)), sep="\n")
+    for finding in findings():
+        if any(text in finding for text in sys.argv[1:] or [""]):
+            print(finding)
