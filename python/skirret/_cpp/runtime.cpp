@@ -39,18 +39,21 @@ bool skirret_seeds_are_own = false;
 
 namespace {
 
-constexpr int kMostThreads = 4096, kMostNestedStatics = 64;
+constexpr int kMostThreads = 4096;
+constexpr int kMostNestedStatics = 64;
 // After Ctrl-C, code has 0.3 s to return. Then it is abandoned at the first tick that finds it in
 // its own library, since the C library may hold a lock. After 2,000 ticks, it is abandoned
 // anywhere.
 constexpr itimerspec kTicks{.it_interval = {0, 1'000'000}, .it_value = {0, 300'000'000}};
-constexpr int kMostTicks = 2000, kTickSignal = SIGURG;
+constexpr int kMostTicks = 2000;
+constexpr int kTickSignal = SIGURG;
 
 // The state of one guarded call.
 struct Guard {
     sigjmp_buf jump_buffer;
     bool is_per_entry = false;
-    volatile bool is_suspended = false, has_timer = false;
+    volatile bool is_suspended = false;
+    volatile bool has_timer = false;
     volatile int num_ticks = 0;
     timer_t timer{};
     // The static variables whose initialisers are running.
@@ -60,14 +63,16 @@ struct Guard {
 
 // The address range of one library of user code, in a linked list.
 struct Library {
-    std::uintptr_t start, end;
+    std::uintptr_t start;
+    std::uintptr_t end;
     const Library* next;
 };
 
 thread_local Guard* guard = nullptr;
 std::atomic<pid_t> guarded_threads[kMostThreads];
 std::atomic<const Library*> libraries;
-struct sigaction earlier_actions[NSIG], first_interrupt_action;
+struct sigaction earlier_actions[NSIG];
+struct sigaction first_interrupt_action;
 
 // Forwards a signal to the handler that was installed before ours.
 void pass_on(const struct sigaction& earlier, int signal, siginfo_t* info, void* context) {
@@ -226,7 +231,8 @@ struct PersistentThread {
     static inline thread_local bool is_current = false;
     std::atomic<bool> is_busy;
     bool is_started;
-    sem_t has_work, is_done;
+    sem_t has_work;
+    sem_t is_done;
     void (*work)(void*);
     void* context;
     bool is_per_entry;
@@ -251,7 +257,9 @@ char* guarded_on_persistent_thread(void (*work)(void*), void* context, bool is_p
             thread.is_started = pthread_create(&handle, nullptr, thread.serve, &thread) == 0;
         }
         if (!thread.is_started) break;
-        thread.work = work, thread.context = context, thread.is_per_entry = is_per_entry;
+        thread.work = work;
+        thread.context = context;
+        thread.is_per_entry = is_per_entry;
         sem_post(&thread.has_work);
         while (sem_wait(&thread.is_done) != 0) continue;
         char* const problem = thread.problem;

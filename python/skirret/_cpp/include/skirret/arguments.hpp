@@ -21,7 +21,10 @@ std::uint64_t hash_of(const T& value, std::uint64_t hash = 0) {
     const auto mix = [&](std::uint64_t word) {
         hash = (hash ^ (hash >> 32) ^ word) * 0x9e3779b97f4a7c15;
     };
-    if constexpr (requires { value.first, value.second; }) {
+    if constexpr (requires {
+                      value.first;
+                      value.second;
+                  }) {
         hash = hash_of(value.second, hash_of(value.first, hash));
     } else if constexpr (has_items<T> || requires { typename T::mapped_type; }) {
         mix(value.size() + 1);

@@ -42,7 +42,8 @@ using Double32_t = double;
 using Size_t = float;
 using Option_t = const char;
 
-constexpr bool kTRUE = true, kFALSE = false;
+constexpr bool kTRUE = true;
+constexpr bool kFALSE = false;
 
 #define R__ASSERT(condition) \
     ((condition) ? void() : throw std::runtime_error(#condition " is false"))

@@ -195,10 +195,13 @@ void put_object(Writer& writer, T* object) {
     const void* address = object;
     const char* actual_type = typeid(T).name();
     if constexpr (std::is_polymorphic_v<T> && !is_owned) {
-        if (object)
-            address = dynamic_cast<const void*>(object), actual_type = typeid(*object).name();
+        if (object) {
+            address = dynamic_cast<const void*>(object);
+            actual_type = typeid(*object).name();
+        }
     }
-    void (*destructor)(void*) = nullptr, (*numbers)(void*) = nullptr;
+    void (*destructor)(void*) = nullptr;
+    void (*numbers)(void*) = nullptr;
     if constexpr (is_owned) destructor = destroy<T>;
     if constexpr (HoldsNumbers<T>) numbers = describe_numbers<T>;
     writer.raw('o').list_of(typeid(T).name(), std::uintptr_t(object), actual_type,
@@ -213,7 +216,8 @@ void put_result(Writer& writer, Make make) {
     using T = std::remove_cvref_t<Result>;
     using Pointee = std::remove_pointer_t<T>;
     if constexpr (std::is_void_v<T> || std::is_null_pointer_v<T>) {
-        make(), writer.raw('n');
+        make();
+        writer.raw('n');
     } else if constexpr (std::is_enum_v<T>) {
         writer.raw('e').list_of(typeid(T).name(), std::int64_t(make()));
     } else if constexpr (is_character<T>) {
@@ -289,9 +293,12 @@ bool truth_of(T& object) {
 // Implements Python's `object[key]`, with negative indices and bounds checks for sequences.
 template <class T, class Key>
 auto item_of(T& object, Key&& key) -> decltype(object[std::forward<Key>(key)]) {
-    if constexpr (std::is_integral_v<std::remove_cvref_t<Key>> &&
-                  requires { std::size(object), std::begin(object) + 1; }) {
-        const long count = std::size(object), idx = key < 0 ? key + count : key;
+    if constexpr (std::is_integral_v<std::remove_cvref_t<Key>> && requires {
+                      std::size(object);
+                      std::begin(object) + 1;
+                  }) {
+        const long count = std::size(object);
+        const long idx = key < 0 ? key + count : key;
         if (idx < 0 || idx >= count) throw OutOfBounds();
         return object[idx];
     } else {
@@ -302,7 +309,10 @@ auto item_of(T& object, Key&& key) -> decltype(object[std::forward<Key>(key)]) {
 // Gives a standard generator, or those that a variable holds, a sequence unique to this worker.
 template <class T>
 void reseed(T& variable) {
-    if constexpr (requires { variable.seed(variable()), variable.discard(1); }) {
+    if constexpr (requires {
+                      variable.seed(variable());
+                      variable.discard(1);
+                  }) {
         variable.seed(mixed(variable(), skirret_worker_seed));
     } else if constexpr (requires { variable->seed((*variable)()); }) {
         if (variable) reseed(*variable);
@@ -316,8 +326,14 @@ template <class Engine>
 struct SelfReseeding : Engine {
     SelfReseeding(auto&&... seeds) : Engine(seeds...) { reseed_on_worker(); }
 
-    auto operator()() { return reseed_on_worker(), Engine::operator()(); }
-    void seed(auto&&... seeds) { Engine::seed(seeds...), is_common_ = skirret_seed_is_common(); }
+    auto operator()() {
+        reseed_on_worker();
+        return Engine::operator()();
+    }
+    void seed(auto&&... seeds) {
+        Engine::seed(seeds...);
+        is_common_ = skirret_seed_is_common();
+    }
 
   private:
     void reseed_on_worker() {

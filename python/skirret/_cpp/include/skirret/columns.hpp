@@ -43,6 +43,7 @@ struct Column {
     static constexpr bool is_object = true;
     static constexpr Form form{0, "object"};
 
+    // Views the input arrays of a column. `at` returns one row's value.
     struct Reader {
         explicit Reader(Arrays arrays) : objects(static_cast<T* const*>(*arrays++)) {}
 
@@ -54,6 +55,7 @@ struct Column {
         T* const* objects;
     };
 
+    // Collects a step's values, and hands them to the core as arrays.
     class Writer {
       public:
         explicit Writer(const Call& call) : store_(new Store(call.num_rows)) {
@@ -72,6 +74,7 @@ struct Column {
         }
 
       private:
+        // The memory of one call's objects, which the core releases.
         struct Store {
             explicit Store(std::size_t count)
                 : count(count), room(std::allocator<T>().allocate(count)) {}
@@ -112,6 +115,7 @@ constexpr const char* number_name() {
                                    : integers[__builtin_ctz(sizeof(T))][std::is_signed_v<T>];
 }
 
+// A column of numbers: one array.
 template <class T>
 struct Column<T, std::enable_if_t<std::is_arithmetic_v<T> && sizeof(T) <= 8>> {
     static constexpr bool is_object = false;
@@ -133,6 +137,7 @@ struct Column<T, std::enable_if_t<std::is_arithmetic_v<T> && sizeof(T) <= 8>> {
     };
 };
 
+// A column of four-vectors: an array for each coordinate.
 template <template <class> class System>
 struct Column<ROOT::Math::LorentzVector<System<double>>> {
     using Vector = ROOT::Math::LorentzVector<System<double>>;
@@ -145,7 +150,10 @@ struct Column<ROOT::Math::LorentzVector<System<double>>> {
         Vector at(std::size_t idx) const {
             return Vector().keep(a.at(idx), b.at(idx), c.at(idx), d.at(idx));
         }
-        Column<double>::Reader a, b, c, d;
+        Column<double>::Reader a;
+        Column<double>::Reader b;
+        Column<double>::Reader c;
+        Column<double>::Reader d;
     };
 
     struct Writer : ValueWriter<Vector, Writer> {
@@ -154,11 +162,22 @@ struct Column<ROOT::Math::LorentzVector<System<double>>> {
         void add(const Vector& vector) {
             double at[4];
             vector.GetCoordinates(at);
-            a.add(at[0]), b.add(at[1]), c.add(at[2]), d.add(at[3]);
+            a.add(at[0]);
+            b.add(at[1]);
+            c.add(at[2]);
+            d.add(at[3]);
         }
 
-        void give(const Call& call) { a.give(call), b.give(call), c.give(call), d.give(call); }
-        Column<double>::Writer a, b, c, d;
+        void give(const Call& call) {
+            a.give(call);
+            b.give(call);
+            c.give(call);
+            d.give(call);
+        }
+        Column<double>::Writer a;
+        Column<double>::Writer b;
+        Column<double>::Writer c;
+        Column<double>::Writer d;
     };
 };
 
@@ -173,13 +192,17 @@ struct ListColumn {
         explicit Reader(Arrays arrays) : offsets(arrays), items(arrays) {}
 
         List at(std::size_t idx) const {
-            const std::size_t start = offsets.at(idx), count = offsets.at(idx + 1) - start;
+            const std::size_t start = offsets.at(idx);
+            const std::size_t count = offsets.at(idx + 1) - start;
             // A list of numbers is a view, so a row costs no copy. The batch outlives the call.
             if constexpr (std::is_arithmetic_v<T> && is_list<List>) {
                 return List(items.numbers + start, count);
             } else {
                 List list;
-                if constexpr (requires { list.reserve(count), list.push_back(items.at(start)); }) {
+                if constexpr (requires {
+                                  list.reserve(count);
+                                  list.push_back(items.at(start));
+                              }) {
                     list.reserve(count);
                     for (auto item = start; item < start + count; ++item)
                         list.push_back(items.at(item));
@@ -204,7 +227,10 @@ struct ListColumn {
             offsets.add(num_items);
         }
 
-        void give(const Call& call) { offsets.give(call), items.give(call); }
+        void give(const Call& call) {
+            offsets.give(call);
+            items.give(call);
+        }
 
         std::size_t num_items = 0;
         Column<std::uint32_t>::Writer offsets;
@@ -212,9 +238,11 @@ struct ListColumn {
     };
 };
 
+// A column of RVecs, unless their items are objects.
 template <class T>
 struct Column<RVec<T>, std::enable_if_t<!Column<T>::is_object>> : ListColumn<RVec<T>> {};
 
+// A column of vectors, unless their items are objects.
 template <class T>
 struct Column<std::vector<T>, std::enable_if_t<!Column<T>::is_object>>
     : ListColumn<std::vector<T>> {};

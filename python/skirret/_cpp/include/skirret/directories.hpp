@@ -30,6 +30,7 @@ inline TNamed* new_object(const std::string& kind, Reader& reader) {
 
 }  // namespace skirret::detail
 
+// A directory of a file, or Python's current one. Python finds its objects.
 class TDirectory : public TNamed {
   public:
     // Without a file, it stands for Python's objects in memory and in its current directory.
@@ -46,10 +47,12 @@ class TDirectory : public TNamed {
         auto reply = skirret::detail::ask("get_object", file_, prefix_ + name);
         if (reply.skip_none()) return nullptr;
         const auto kind = (reply.list(), reply.get<std::string>());
-        const auto own_name = reply.get<std::string>(), title = reply.get<std::string>();
+        const auto own_name = reply.get<std::string>();
+        const auto title = reply.get<std::string>();
         TNamed* const object = kind == "TDirectory" ? new TDirectory(file_, prefix_ + name + "/")
                                                     : skirret::detail::new_object(kind, reply);
-        object->SetName(own_name.c_str()), object->SetTitle(title.c_str());
+        object->SetName(own_name.c_str());
+        object->SetTitle(title.c_str());
         if (!file_.empty()) object->enter_directory(&cached);
         return object;
     }
@@ -76,17 +79,20 @@ class TDirectory : public TNamed {
     }
 
   private:
+    // Holds a mutex until the end of the scope.
     struct Lock {
         explicit Lock(pthread_mutex_t& mutex) : mutex(mutex) { pthread_mutex_lock(&mutex); }
         ~Lock() { pthread_mutex_unlock(&mutex); }
         pthread_mutex_t& mutex;
     };
 
-    std::string file_, prefix_;
+    std::string file_;
+    std::string prefix_;
     std::map<std::string, TObject*> objects_;
     pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
+// A ROOT file, which C++ can open only for reading.
 class TFile : public TDirectory {
   public:
     explicit TFile(const char* path, const char* mode = "") : TDirectory(path) {
@@ -108,6 +114,7 @@ class TFile : public TDirectory {
     bool is_open_;
 };
 
+// The type of `gROOT`, whose calls go to Python's.
 class TROOT : public TDirectory {
   public:
     void SetStyle(const char* name = "Default") {

@@ -53,7 +53,9 @@ inline double gaussian_quantile_c(double p, double sigma = 1) {
 
 inline double bigaussian_pdf(double x, double y, double sigma_x = 1, double sigma_y = 1,
                              double rho = 0, double x0 = 0, double y0 = 0) {
-    const double u = (x - x0) / sigma_x, v = (y - y0) / sigma_y, rest = 1 - rho * rho;
+    const double u = (x - x0) / sigma_x;
+    const double v = (y - y0) / sigma_y;
+    const double rest = 1 - rho * rho;
     return std::exp(-(u * u - 2 * rho * u * v + v * v) / (2 * rest)) /
            (2 * M_PI * sigma_x * sigma_y * std::sqrt(rest));
 }
@@ -165,8 +167,8 @@ inline double chisquared_quantile_c(double p, double degrees) {
 
 inline double beta_pdf(double x, double a, double b) {
     if (x < 0 || x > 1) return 0;
-    const double near_zero = a == 1 ? 0 : (a - 1) * std::log(x),
-                 near_one = b == 1 ? 0 : (b - 1) * std::log1p(-x);
+    const double near_zero = a == 1 ? 0 : (a - 1) * std::log(x);
+    const double near_one = b == 1 ? 0 : (b - 1) * std::log1p(-x);
     return std::exp(std::lgamma(a + b) - std::lgamma(a) - std::lgamma(b) + near_zero + near_one);
 }
 inline double beta_cdf(double x, double a, double b) { return inc_beta(x, a, b); }
@@ -260,19 +262,22 @@ inline double landau_quantile_c(double p, double width = 1) {
 // A Gaussian with a power law for its lower tail, or for its upper one if `alpha` is negative.
 inline double crystalball_function(double x, double alpha, double n, double sigma,
                                    double mean = 0) {
-    const double z = (alpha < 0 ? mean - x : x - mean) / sigma, a = std::fabs(alpha);
+    const double z = (alpha < 0 ? mean - x : x - mean) / sigma;
+    const double a = std::fabs(alpha);
     if (sigma < 0) return 0;
     return z > -a ? std::exp(-z * z / 2)
                   : std::exp(-a * a / 2) * std::pow(n / a / (n / a - a - z), n);
 }
 inline double crystalball_pdf(double x, double alpha, double n, double sigma, double mean = 0) {
-    const double a = std::fabs(alpha), tail = n / a / (n - 1) * std::exp(-a * a / 2);
+    const double a = std::fabs(alpha);
+    const double tail = n / a / (n - 1) * std::exp(-a * a / 2);
     const double area = sigma * (tail + std::sqrt(2 * M_PI) * normal_cdf(a));
     return n <= 1 ? NAN : crystalball_function(x, alpha, n, sigma, mean) / area;
 }
 inline double crystalball_cdf(double x, double alpha, double n, double sigma, double mean = 0) {
-    const double z = (alpha < 0 ? mean - x : x - mean) / sigma, a = std::fabs(alpha),
-                 joint = std::fmin(z, -a);
+    const double z = (alpha < 0 ? mean - x : x - mean) / sigma;
+    const double a = std::fabs(alpha);
+    const double joint = std::fmin(z, -a);
     const double tail = crystalball_pdf(joint, a, n, 1) * (n / a - a - joint) / (n - 1);
     const double core =
         crystalball_pdf(0, a, n, 1) * std::sqrt(2 * M_PI) * (normal_cdf(z) - normal_cdf(joint));

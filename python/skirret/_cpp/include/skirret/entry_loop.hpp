@@ -137,7 +137,10 @@ struct RangeCut : LoopCut {
     bool has_ended() const { return count >= end; }
     bool takes_next() { return ++count > begin && (count - 1 - begin) % stride == 0; }
 
-    std::uint64_t count, begin, end, stride;
+    std::uint64_t count;
+    std::uint64_t begin;
+    std::uint64_t end;
+    std::uint64_t stride;
 };
 
 // Collects a cell's values for the core, with a zero for each entry that did not compute it.
@@ -151,7 +154,10 @@ class Output {
         faults_.add(cell.is_known(row) ? cell.fault : 0);
     }
 
-    void give(const Call& call) { values_.give(call), faults_.give(call); }
+    void give(const Call& call) {
+        values_.give(call);
+        faults_.give(call);
+    }
 
   private:
     typename ColumnOf<T, Stored>::Writer values_;
@@ -177,6 +183,7 @@ void give_argument(Call call, const T& value) {
 // Has the core run a step that C++ cannot, such as a Python function, and returns its value.
 template <class T, class Stored>
 T computed_by_core(const Call& call, std::size_t cell_idx) {
+    // The arguments and results of `Call::compute`, passed to a callback as one pointer.
     struct Request {
         const Call& call;
         std::size_t cell_idx;

@@ -32,7 +32,8 @@ auto Uniform(const Keys&... keys) {
 template <class... Keys>
 auto Normal(const Keys&... keys) {
     const auto draw = [](auto... keys) {
-        const double u = detail::uniform(keys..., ~0L), v = detail::uniform(keys..., ~1L);
+        const double u = detail::uniform(keys..., ~0L);
+        const double v = detail::uniform(keys..., ~1L);
         return std::sqrt(-2 * std::log(u)) * std::cos(2 * M_PI * v);
     };
     return detail::each(draw, keys...);

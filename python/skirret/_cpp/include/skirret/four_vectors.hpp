@@ -9,9 +9,11 @@ namespace ROOT::Math {
 template <class T, bool polar, bool with_mass>
 struct System4D {
     using Scalar = T;
-    static constexpr bool is_polar = polar, has_mass = with_mass;
+    static constexpr bool is_polar = polar;
+    static constexpr bool has_mass = with_mass;
 };
 
+// The four coordinate systems: a Cartesian or polar momentum, with an energy or a mass.
 template <class T = double>
 struct PxPyPzE4D : System4D<T, false, false> {};
 template <class T = double>
@@ -21,9 +23,11 @@ struct PtEtaPhiE4D : System4D<T, true, false> {};
 template <class T = double>
 struct PtEtaPhiM4D : System4D<T, true, true> {};
 
+// A four-vector, stored in the coordinates of `System`.
 template <class System>
 class LorentzVector {
-    static constexpr bool is_polar = System::is_polar, has_mass = System::has_mass;
+    static constexpr bool is_polar = System::is_polar;
+    static constexpr bool has_mass = System::has_mass;
 
   public:
     using Scalar = typename System::Scalar;
@@ -45,7 +49,11 @@ class LorentzVector {
 
     // Stores the coordinates without normalising them.
     LorentzVector& keep(Scalar a, Scalar b, Scalar c, Scalar d) {
-        return at_[0] = a, at_[1] = b, at_[2] = c, at_[3] = d, *this;
+        at_[0] = a;
+        at_[1] = b;
+        at_[2] = c;
+        at_[3] = d;
+        return *this;
     }
 
     LorentzVector& SetCoordinates(Scalar a, Scalar b, Scalar c, Scalar d) {
@@ -59,7 +67,10 @@ class LorentzVector {
 
     void GetCoordinates(Scalar* to) const { std::copy(at_, at_ + 4, to); }
     void GetCoordinates(Scalar& a, Scalar& b, Scalar& c, Scalar& d) const {
-        a = at_[0], b = at_[1], c = at_[2], d = at_[3];
+        a = at_[0];
+        b = at_[1];
+        c = at_[2];
+        d = at_[3];
     }
 
     const LorentzVector& Coordinates() const { return *this; }
@@ -162,7 +173,8 @@ class LorentzVector {
 
     // A negative factor reverses the vector. One that stores its mass keeps a positive energy.
     LorentzVector& operator*=(Scalar by) {
-        const Scalar last = at_[3] * (has_mass ? std::fabs(by) : by), pi = M_PI;
+        const Scalar last = at_[3] * (has_mass ? std::fabs(by) : by);
+        const Scalar pi = M_PI;
         if (!is_polar) return keep(Px() * by, Py() * by, Pz() * by, last);
         if (by < 0) return keep(Pt() * -by, -Eta(), Phi() > 0 ? Phi() - pi : Phi() + pi, last);
         return keep(Pt() * by, Eta(), Phi(), last);

@@ -54,6 +54,7 @@ class RResultPtr : public skirret::detail::Handle {
     T operator*() const { return GetValue(); }
 };
 
+// A node of an RDataFrame's graph. The node itself is in Python.
 class RNode : public skirret::detail::Handle {
     using Code = skirret::detail::Code;
     using Name = std::string_view;

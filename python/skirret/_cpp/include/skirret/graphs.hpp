@@ -5,7 +5,7 @@
 
 class TGraph;
 
-// A cubic spline. Unless a derivative is given at an end, the first two pieces there are one cubic.
+// A cubic spline. At an end with no given derivative, the first two segments are one cubic.
 class TSpline3 : public TNamed {
   public:
     // The options `b1`, `b2`, `e1` and `e2` give the first or second derivative at either end.
@@ -13,7 +13,7 @@ class TSpline3 : public TNamed {
              const char* option = nullptr, double at_begin = 0, double at_end = 0)
         : TNamed("Spline3", title) {
         if (count < 2) skirret::detail::fail("a spline needs two points");
-        for (int idx = 0; idx < count; ++idx) pieces_.push_back({xs[idx], ys[idx], 0, 0, 0});
+        for (int idx = 0; idx < count; ++idx) segments_.push_back({xs[idx], ys[idx], 0, 0, 0});
         const auto order = [&](const char* first, const char* second) {
             return !option ? 0 : strcasestr(option, second) ? 2 : strcasestr(option, first) ? 1 : 0;
         };
@@ -27,29 +27,35 @@ class TSpline3 : public TNamed {
 
     explicit TSpline3(skirret::detail::Reader& reader) {
         for (const auto& at : reader.get<std::vector<std::vector<double>>>()) {
-            pieces_.push_back({at[0], at[1], at[2], at[3], at[4]});
+            segments_.push_back({at[0], at[1], at[2], at[3], at[4]});
         }
     }
 
     TObject* Clone(const char* name = "") const override { return cloned(*this, name); }
-    int GetNp() const { return pieces_.size(); }
-    double GetXmin() const { return pieces_.front().x; }
-    double GetXmax() const { return pieces_.back().x; }
+    int GetNp() const { return segments_.size(); }
+    double GetXmin() const { return segments_.front().x; }
+    double GetXmax() const { return segments_.back().x; }
 
     double Eval(double x) const {
-        const Piece& piece = piece_at(x);
-        return skirret::detail::polynomial(x - piece.x, {piece.y, piece.b, piece.c, piece.d});
+        const Segment& segment = segment_at(x);
+        return skirret::detail::polynomial(x - segment.x,
+                                           {segment.y, segment.b, segment.c, segment.d});
     }
 
     double Derivative(double x) const {
-        const Piece& piece = piece_at(x);
-        return skirret::detail::polynomial(x - piece.x, {piece.b, 2 * piece.c, 3 * piece.d});
+        const Segment& segment = segment_at(x);
+        return skirret::detail::polynomial(x - segment.x,
+                                           {segment.b, 2 * segment.c, 3 * segment.d});
     }
 
   private:
     // A knot, and the coefficients of the cubic that starts there.
-    struct Piece {
-        double x, y, b, c, d;
+    struct Segment {
+        double x;
+        double y;
+        double b;
+        double c;
+        double d;
     };
 
     // A boundary condition: the derivative of this order, or none if that is 0.
@@ -60,20 +66,24 @@ class TSpline3 : public TNamed {
 
     // One equation for the slopes: `before`, `own` and `after` multiply those at three knots.
     struct Row {
-        double before, own, after, sum;
+        double before;
+        double own;
+        double after;
+        double sum;
     };
 
-    const Piece& piece_at(double x) const {
-        const auto is_left = [&](const Piece& piece) { return piece.x < x; };
-        return std::partition_point(pieces_.begin() + 1, pieces_.end() - 1, is_left)[-1];
+    const Segment& segment_at(double x) const {
+        const auto is_left = [&](const Segment& segment) { return segment.x < x; };
+        return std::partition_point(segments_.begin() + 1, segments_.end() - 1, is_left)[-1];
     }
 
-    double width(int idx) const { return pieces_[idx + 1].x - pieces_[idx].x; }
-    double secant(int idx) const { return (pieces_[idx + 1].y - pieces_[idx].y) / width(idx); }
+    double width(int idx) const { return segments_[idx + 1].x - segments_[idx].x; }
+    double secant(int idx) const { return (segments_[idx + 1].y - segments_[idx].y) / width(idx); }
 
-    // Returns the equation at an end, as for the first. `outer` and `inner` are its two pieces.
+    // Returns the equation at an end, as for the first. `outer` and `inner` are its two segments.
     Row end_row(End end, int outer, int inner, bool is_one_parabola) const {
-        const double h = width(outer), sign = outer < inner ? 1 : -1;
+        const double h = width(outer);
+        const double sign = outer < inner ? 1 : -1;
         if (end.order == 1) return {0, 1, 0, end.derivative};
         if (end.order == 2) return {0, 2, 1, 3 * secant(outer) - sign * h / 2 * end.derivative};
         if (is_one_parabola) return {0, 1, 1, 2 * secant(outer)};
@@ -88,7 +98,8 @@ class TSpline3 : public TNamed {
         if (last == 1 && begin.order == 0 && end.order == 0) end = {1, secant(0)};
         std::vector<Row> rows{end_row(begin, 0, 1, last == 1)};
         for (int idx = 1; idx < last; ++idx) {
-            const double left = width(idx - 1), right = width(idx);
+            const double left = width(idx - 1);
+            const double right = width(idx);
             rows.push_back({right, 2 * (left + right), left,
                             3 * (right * secant(idx - 1) + left * secant(idx))});
         }
@@ -97,22 +108,23 @@ class TSpline3 : public TNamed {
         rows.push_back({turned.after, turned.own, 0, turned.sum});
         for (int idx = 1; idx <= last; ++idx) {
             const double factor = rows[idx].before / rows[idx - 1].own;
-            rows[idx].own -= factor * rows[idx - 1].after,
-                rows[idx].sum -= factor * rows[idx - 1].sum;
+            rows[idx].own -= factor * rows[idx - 1].after;
+            rows[idx].sum -= factor * rows[idx - 1].sum;
         }
-        pieces_[last].b = rows[last].sum / rows[last].own;
+        segments_[last].b = rows[last].sum / rows[last].own;
         for (int idx = last - 1; idx >= 0; --idx) {
-            Piece& piece = pieces_[idx];
-            piece.b = (rows[idx].sum - rows[idx].after * pieces_[idx + 1].b) / rows[idx].own;
-            const double excess = piece.b + pieces_[idx + 1].b - 2 * secant(idx);
-            piece.c = (secant(idx) - piece.b - excess) / width(idx);
-            piece.d = excess / (width(idx) * width(idx));
+            Segment& segment = segments_[idx];
+            segment.b = (rows[idx].sum - rows[idx].after * segments_[idx + 1].b) / rows[idx].own;
+            const double excess = segment.b + segments_[idx + 1].b - 2 * secant(idx);
+            segment.c = (secant(idx) - segment.b - excess) / width(idx);
+            segment.d = excess / (width(idx) * width(idx));
         }
     }
 
-    std::vector<Piece> pieces_;
+    std::vector<Segment> segments_;
 };
 
+// A series of (x, y) points.
 class TGraph : public skirret::detail::Linked {
   public:
     explicit TGraph(int count = 0) : TGraph(2, count) {}
@@ -130,7 +142,10 @@ class TGraph : public skirret::detail::Linked {
     double GetPointX(int idx) const { return value(kX, idx); }
     double GetPointY(int idx) const { return value(kY, idx); }
     int GetPoint(int idx, double& x, double& y) const {
-        return has(idx) ? x = GetX()[idx], y = GetY()[idx], idx : -1;
+        if (!has(idx)) return -1;
+        x = GetX()[idx];
+        y = GetY()[idx];
+        return idx;
     }
 
     // As in ROOT, these return -1 for a point or an error that the graph lacks.
@@ -166,11 +181,14 @@ class TGraph : public skirret::detail::Linked {
         if (GetN() < 2) return GetN() ? GetY()[0] : 0;
         if (option && std::strpbrk(option, "sS")) {
             TGraph sorted = *this;
-            return sorted.Sort(), TSpline3("", &sorted).Eval(x);
+            sorted.Sort();
+            return TSpline3("", &sorted).Eval(x);
         }
-        const double *xs = GetX(), *ys = GetY();
+        const double* xs = GetX();
+        const double* ys = GetY();
         // The nearest point on each side, and the one that it has displaced.
-        int below[] = {-1, -1}, above[] = {-1, -1};
+        int below[] = {-1, -1};
+        int above[] = {-1, -1};
         for (int idx = 0; idx < GetN(); ++idx) {
             if (!(xs[idx] < x || xs[idx] > x)) return ys[idx];
             int* const side = xs[idx] < x ? below : above;
@@ -197,8 +215,8 @@ class TGraph : public skirret::detail::Linked {
     TGraph(int num_rows, int count) : Linked("Graph", "Graph"), rows_(num_rows) { Set(count); }
     TGraph(int num_rows, const TH1* histogram) : TGraph(num_rows, histogram->GetNbinsX()) {
         for (int bin = 1; bin <= GetN(); ++bin) {
-            const double half = histogram->GetBinWidth(bin) / 2,
-                         error = histogram->GetBinError(bin);
+            const double half = histogram->GetBinWidth(bin) / 2;
+            const double error = histogram->GetBinError(bin);
             SetPoint(bin - 1, histogram->GetBinCenter(bin), histogram->GetBinContent(bin));
             if (num_rows > 2) set(bin - 1, kXLow, {half, half, error, error});
         }
@@ -228,13 +246,15 @@ class TGraph : public skirret::detail::Linked {
         return has(idx) && which < rows_.size() ? rows_[which][idx] : -1;
     }
     double mean_error(Row low, int idx) const {
-        const double below = value(low, idx), above = value(low + 1, idx);
+        const double below = value(low, idx);
+        const double above = value(low + 1, idx);
         return below == above ? below : std::sqrt((below * below + above * above) / 2);
     }
 
     std::vector<std::vector<double>> rows_;
 };
 
+// A graph with symmetric errors in x and y.
 class TGraphErrors : public TGraph {
   public:
     explicit TGraphErrors(int count = 0) : TGraph(6, count) {}
@@ -253,6 +273,7 @@ class TGraphErrors : public TGraph {
     void SetPointError(int idx, double ex, double ey) { set(idx, kXLow, {ex, ex, ey, ey}); }
 };
 
+// A graph with separate lower and upper errors in x and y.
 class TGraphAsymmErrors : public TGraph {
     template <class T>
     using Errors = const std::type_identity_t<T>*;

@@ -5,6 +5,7 @@
 #include "taxis.hpp"
 #include "trandom.hpp"
 
+// The base of all histograms, of one to three dimensions.
 class TH1 : public skirret::detail::Linked {
     using Reader = skirret::detail::Reader;
     using Writer = skirret::detail::Writer;
@@ -84,7 +85,8 @@ class TH1 : public skirret::detail::Linked {
         if (!axes_[0].is_inside(axes_[0].FindFixBin(x)) ||
             !axes_[1].is_inside(axes_[1].FindFixBin(y)))
             return 0;
-        const auto across = between_centres(axes_[0], x), up = between_centres(axes_[1], y);
+        const auto across = between_centres(axes_[0], x);
+        const auto up = between_centres(axes_[1], y);
         const auto in_row = [&](int row) {
             return std::lerp(GetBinContent(across.first, row), GetBinContent(across.first + 1, row),
                              across.second);
@@ -100,7 +102,8 @@ class TH1 : public skirret::detail::Linked {
         double below = 0;
         for (int bin = 1; bin <= GetNbinsX(); below += contents_[bin++]) {
             if (contents_[bin] < 0) skirret::detail::fail("GetRandom takes no negative contents");
-            const double low = below / total, high = (below + contents_[bin]) / total;
+            const double low = below / total;
+            const double high = (below + contents_[bin]) / total;
             if (drawn < high)
                 return GetBinLowEdge(bin) + GetBinWidth(bin) * (drawn - low) / (high - low);
         }
@@ -109,7 +112,8 @@ class TH1 : public skirret::detail::Linked {
 
     int Fill(double x, double weight = 1) { return fill<1>({x}, weight); }
     int Fill(const char* label, double weight) {
-        return edit("Fill", label, weight), axes_[0].FindFixBin(label);
+        edit("Fill", label, weight);
+        return axes_[0].FindFixBin(label);
     }
 
     void AddBinContent(int cell, double weight = 1) { put(cell, GetBinContent(cell) + weight); }
@@ -118,7 +122,9 @@ class TH1 : public skirret::detail::Linked {
         SetBinContent(GetBin(x, y, z), content);
     }
     void SetBinContent(int cell, double content) {
-        put(cell, content), ++entries_, statistics_[0] = 0;
+        put(cell, content);
+        ++entries_;
+        statistics_[0] = 0;
     }
     void SetBinError(int x, int y, double error) { SetBinError(GetBin(x, y), error); }
     void SetBinError(int x, int y, int z, double error) { SetBinError(GetBin(x, y, z), error); }
@@ -126,7 +132,10 @@ class TH1 : public skirret::detail::Linked {
         Sumw2();
         if (cell == nearest(cell)) squares_[cell] = error * error;
     }
-    void SetEntries(double entries) { note_change(), entries_ = entries; }
+    void SetEntries(double entries) {
+        note_change();
+        entries_ = entries;
+    }
 
     void Sumw2(bool keeps = true) {
         note_change();
@@ -137,7 +146,8 @@ class TH1 : public skirret::detail::Linked {
     }
 
     void Reset() {
-        note_change(), entries_ = 0;
+        note_change();
+        entries_ = 0;
         for (auto* sums : {&contents_, &squares_, &statistics_})
             std::fill(sums->begin(), sums->end(), 0);
     }
@@ -156,7 +166,10 @@ class TH1 : public skirret::detail::Linked {
     bool Divide(const TH1* a, const TH1* b, double c1 = 1, double c2 = 1, const char* option = "") {
         return edit("Divide", *a, *b, c1, c2, option);
     }
-    TH1* Rebin(int count = 2) { return edit("Rebin", count), this; }
+    TH1* Rebin(int count = 2) {
+        edit("Rebin", count);
+        return this;
+    }
 
     // No directory owns a histogram here. Once one is detached, the next `Get` reads it afresh.
     void SetDirectory(const void* directory) {
@@ -189,32 +202,39 @@ class TH1 : public skirret::detail::Linked {
     void lay_out() { contents_.assign(GetBin(INT_MAX, INT_MAX, INT_MAX) + 1, 0); }
     template <class... Rest>
     void lay_out(int bins, double low, double high, Rest... rest) {
-        axes_[dimensions_++] = TAxis(bins, low, high), lay_out(rest...);
+        axes_[dimensions_++] = TAxis(bins, low, high);
+        lay_out(rest...);
     }
     template <class T, class... Rest>
     void lay_out(int bins, T* edges, Rest... rest) {
-        axes_[dimensions_++] = TAxis(bins, edges), lay_out(rest...);
+        axes_[dimensions_++] = TAxis(bins, edges);
+        lay_out(rest...);
     }
 
     template <int count>
     int fill(std::array<double, count> point, double weight) {
         if (count != dimensions_) skirret::detail::fail("Fill takes a value for each axis");
-        int bins[3] = {}, num_inside = 0;
+        int bins[3] = {};
+        int num_inside = 0;
         for (int idx = 0; idx < count; ++idx) {
             if (axes_[idx].would_extend(point[idx])) edit("_extend", idx, point[idx]);
             num_inside += axes_[idx].is_inside(bins[idx] = axes_[idx].FindFixBin(point[idx]));
         }
         const int cell = GetBin(bins[0], bins[1], bins[2]);
         if (weight != 1) Sumw2();
-        put(cell, contents_[cell] + rounded(weight)), ++entries_;
+        put(cell, contents_[cell] + rounded(weight));
+        ++entries_;
         if (!squares_.empty()) squares_[cell] += weight * weight;
         if (num_inside < count) return -1;
         // The positions in `GetStats` of each axis's moments, and of the products of two axes.
-        constexpr int moments[] = {2, 4, 7}, products[] = {6, 9, 10};
-        statistics_[0] += weight, statistics_[1] += weight * weight;
+        constexpr int moments[] = {2, 4, 7};
+        constexpr int products[] = {6, 9, 10};
+        statistics_[0] += weight;
+        statistics_[1] += weight * weight;
         for (int first = 0; first < count; ++first) {
             const double term = weight * point[first];
-            statistics_[moments[first]] += term, statistics_[moments[first] + 1] += term * point[first];
+            statistics_[moments[first]] += term;
+            statistics_[moments[first] + 1] += term * point[first];
             for (int second = first + 1; second < count; ++second)
                 statistics_[products[first + second - 1]] += term * point[second];
         }
@@ -249,9 +269,11 @@ class TH1 : public skirret::detail::Linked {
     // first, the sum runs to the overflow.
     double sum_over(std::array<int, 6> limits) const {
         for (int idx = 0; idx < dimensions_; ++idx) {
-            int &first = limits[2 * idx], &last = limits[2 * idx + 1],
-                overflow = axes_[idx].GetNbins() + 1;
-            first = std::max(first, 0), last = last < first ? overflow : std::min(last, overflow);
+            int& first = limits[2 * idx];
+            int& last = limits[2 * idx + 1];
+            int overflow = axes_[idx].GetNbins() + 1;
+            first = std::max(first, 0);
+            last = last < first ? overflow : std::min(last, overflow);
         }
         double total = 0;
         for (int x = limits[0]; x <= limits[1]; ++x) {
@@ -265,7 +287,8 @@ class TH1 : public skirret::detail::Linked {
     // Returns the last bin whose centre is not above `x`, and the fraction of the way to the next.
     static std::pair<int, double> between_centres(const TAxis& axis, double x) {
         x = std::clamp(x, axis.GetBinCenter(1), axis.GetBinCenter(axis.GetNbins()));
-        const int bin = axis.FindFixBin(x), left = x < axis.GetBinCenter(bin) ? bin - 1 : bin;
+        const int bin = axis.FindFixBin(x);
+        const int left = x < axis.GetBinCenter(bin) ? bin - 1 : bin;
         return {left, (x - axis.GetBinCenter(left)) /
                           (axis.GetBinCenter(left + 1) - axis.GetBinCenter(left))};
     }
@@ -281,20 +304,26 @@ class TH1 : public skirret::detail::Linked {
     bool edit(const char* method, const Arguments&... arguments) {
         note_change();
         auto reply = skirret::detail::ask("edit_histogram", *this, method, arguments...);
-        reply.list(), reply.template get<std::string>(), restore(reply);
+        reply.list();
+        reply.template get<std::string>();
+        restore(reply);
         return link_.is_changed = true;
     }
 
     int dimensions_ = 0;
     char precision_;
     mutable TAxis axes_[3];
-    // `squares_` is empty without Sumw2. `extremes_` are the stored minimum and maximum, or NaN.
-    std::vector<double> contents_ = {0}, squares_, extremes_ = {NAN, NAN};
+    std::vector<double> contents_ = {0};
+    // Empty without Sumw2.
+    std::vector<double> squares_;
+    // The stored minimum and maximum, or NaN.
+    std::vector<double> extremes_ = {NAN, NAN};
     double entries_ = 0;
     // The sums of weights and moments, in the order of ROOT's `GetStats`.
     std::vector<double> statistics_ = std::vector<double>(13);
 };
 
+// The base of two-dimensional histograms.
 class TH2 : public TH1 {
   public:
     int Fill(double x, double y, double weight = 1) { return fill<2>({x, y}, weight); }
@@ -303,6 +332,7 @@ class TH2 : public TH1 {
     using TH1::TH1;
 };
 
+// The base of three-dimensional histograms.
 class TH3 : public TH1 {
   public:
     int Fill(double x, double y, double z, double weight = 1) { return fill<3>({x, y, z}, weight); }
@@ -311,20 +341,23 @@ class TH3 : public TH1 {
     using TH1::TH1;
 };
 
-#define SKIRRET_HISTOGRAM(Name, Base, precision)                                             \
-    class Name : public Base {                                                               \
-      public:                                                                                \
-        Name() : Base(precision) {}                                                          \
-        template <class... Numbers>                                                          \
-        Name(const char* name, const char* title, Numbers... numbers) : Name() {             \
+// Defines a concrete histogram class. `precision` is its bin type's letter, or P for a profile.
+#define SKIRRET_HISTOGRAM(Name, Base, precision)                                                   \
+    class Name : public Base {                                                                     \
+      public:                                                                                      \
+        Name() : Base(precision) {}                                                                \
+        template <class... Numbers>                                                                \
+        Name(const char* name, const char* title, Numbers... numbers) : Name() {                   \
             static_assert(precision != 'P' || !sizeof...(Numbers), "C++ can only read a profile"); \
-            SetName(name), SetTitle(title), lay_out(numbers...);                             \
-        }                                                                                    \
-        const char* ClassName() const override { return #Name; }                             \
-        TObject* Clone(const char* name = "") const override { return cloned(*this, name); } \
-                                                                                             \
-      protected:                                                                             \
-        explicit Name(char own_precision) : Base(own_precision) {}                           \
+            SetName(name);                                                                         \
+            SetTitle(title);                                                                       \
+            lay_out(numbers...);                                                                   \
+        }                                                                                          \
+        const char* ClassName() const override { return #Name; }                                   \
+        TObject* Clone(const char* name = "") const override { return cloned(*this, name); }       \
+                                                                                                   \
+      protected:                                                                                   \
+        explicit Name(char own_precision) : Base(own_precision) {}                                 \
     };
 // Calls `EACH` with the name, the base and the precision of each class.
 #define SKIRRET_OF_AXES(EACH, Base)                                                    \

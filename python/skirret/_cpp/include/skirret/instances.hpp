@@ -10,9 +10,18 @@ namespace skirret::detail {
 template <class Character>
 constexpr bool instantiate_string() {
     const Character none[40]{};
-    std::basic_string<Character> first(none, 30), second(none), third(none, none + 20), copy(first);
-    first.append(none, 30), first += third, first.push_back(0), first.insert(0, third);
-    second = first + third, copy = second, first.reserve(200), first.resize(3);
+    std::basic_string<Character> first(none, 30);
+    std::basic_string<Character> second(none);
+    std::basic_string<Character> third(none, none + 20);
+    std::basic_string<Character> copy(first);
+    first.append(none, 30);
+    first += third;
+    first.push_back(0);
+    first.insert(0, third);
+    second = first + third;
+    copy = second;
+    first.reserve(200);
+    first.resize(3);
     return first != second;
 }
 

@@ -8,7 +8,8 @@ namespace skirret::detail {
 
 constexpr std::size_t kMostKept = 1 << 20;
 inline void* kept_objects[kMostKept];
-inline std::size_t num_kept = 0, num_boxed = 0;
+inline std::size_t num_kept = 0;
+inline std::size_t num_boxed = 0;
 
 }  // namespace skirret::detail
 

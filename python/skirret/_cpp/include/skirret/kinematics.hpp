@@ -5,9 +5,13 @@
 
 namespace skirret::detail {
 
+// A Cartesian momentum and a mass.
 template <class T>
 struct Particle {
-    T x, y, z, mass;
+    T x;
+    T y;
+    T z;
+    T mass;
 
     static Particle of(T pt, T eta, T phi, T mass) {
         return {pt * std::cos(phi), pt * std::sin(phi), pt * std::sinh(eta), mass};
@@ -25,7 +29,8 @@ struct Particle {
     // The invariant mass of two. For close particles E₁E₂ − p₁·p₂ cancels, so there it is computed
     // as a ratio of positive terms.
     T mass_with(const Particle& other) const {
-        const T energies = std::sqrt(energy_squared() * other.energy_squared()), dot = along(other);
+        const T energies = std::sqrt(energy_squared() * other.energy_squared());
+        const T dot = along(other);
         const T numerator = across_squared(other) + mass * mass * other.energy_squared() +
                             other.mass * other.mass * along(*this);
         const T product = dot > 0 ? numerator / (energies + dot) : energies - dot;
@@ -76,18 +81,24 @@ template <class... Numbers, class = skirret::detail::IfNumeric<Numbers...>,
 auto Angle(Numbers... coordinates) {
     using T = skirret::detail::Floating<Numbers...>;
     const T values[] = {T(coordinates)...};
-    const skirret::detail::Particle<T> a{values[0], values[1], values[2]},
-        b{values[3], values[4], values[5]};
+    const skirret::detail::Particle<T> a{values[0], values[1], values[2]};
+    const skirret::detail::Particle<T> b{values[3], values[4], values[5]};
     return std::atan2(std::sqrt(a.across_squared(b)), a.along(b));
 }
 
 template <class A, class B, class C, class D>
 auto InvariantMass(const RVec<A>& pt, const RVec<B>& eta, const RVec<C>& phi, const RVec<D>& mass) {
     using T = skirret::detail::Floating<A, B, C, D>;
-    T x = 0, y = 0, z = 0, energy = 0;
+    T x = 0;
+    T y = 0;
+    T z = 0;
+    T energy = 0;
     for (std::size_t idx = 0; idx < skirret::detail::common_size(pt, eta, phi, mass); ++idx) {
         const auto one = skirret::detail::Particle<T>::of(pt[idx], eta[idx], phi[idx], mass[idx]);
-        x += one.x, y += one.y, z += one.z, energy += std::sqrt(one.energy_squared());
+        x += one.x;
+        y += one.y;
+        z += one.z;
+        energy += std::sqrt(one.energy_squared());
     }
     return std::sqrt(energy * energy - x * x - y * y - z * z);
 }

@@ -13,6 +13,7 @@ class Linked;
 // The linked objects, by their link numbers. A deleted one is null.
 inline std::vector<Linked*> linked_objects;
 
+// A named object that can be kept in sync with a copy in Python.
 class Linked : public TNamed {
   public:
     using TNamed::TNamed;
@@ -83,7 +84,8 @@ Linked* blank(const std::string&) {
 // Builds an unlinked object from its state.
 inline Linked* from_state(Reader& reader, Factory make) {
     Linked* const object = make((reader.list(), reader.get<std::string>()));
-    return object->restore(reader), object;
+    object->restore(reader);
+    return object;
 }
 
 // Returns our copy of a Python object, from its link number, a flag for changes, and its state.
@@ -93,7 +95,9 @@ inline Linked* from_link(Reader& reader, Factory make) {
     if (number >= long(linked_objects.size()) || !linked_objects[number]) {
         from_state(reader, make)->link(number);
     } else if (is_changed) {
-        reader.list(), reader.get<std::string>(), linked_objects[number]->restore(reader);
+        reader.list();
+        reader.get<std::string>();
+        linked_objects[number]->restore(reader);
     } else {
         delete from_state(reader, make);
     }

@@ -3,6 +3,7 @@
 
 #include "vecops.hpp"
 
+// A dense vector of numbers.
 template <class Number>
 class TVectorT {
   public:
@@ -18,16 +19,31 @@ class TVectorT {
     const Number& operator()(int idx) const { return items_[idx]; }
     const Number& operator[](int idx) const { return items_[idx]; }
 
-    TVectorT& ResizeTo(int count) { return items_.resize(count), *this; }
-    TVectorT& Zero() { return items_.assign(items_.size(), 0), *this; }
+    TVectorT& ResizeTo(int count) {
+        items_.resize(count);
+        return *this;
+    }
+    TVectorT& Zero() {
+        items_.assign(items_.size(), 0);
+        return *this;
+    }
     Number Sum() const { return ROOT::VecOps::Sum(items_); }
     Number Min() const { return ROOT::VecOps::Min(items_); }
     Number Max() const { return ROOT::VecOps::Max(items_); }
     Number Norm2Sqr() const { return *this * *this; }
 
-    TVectorT& operator+=(const TVectorT& other) { return items_ += other.items_, *this; }
-    TVectorT& operator-=(const TVectorT& other) { return items_ -= other.items_, *this; }
-    TVectorT& operator*=(Number factor) { return items_ *= factor, *this; }
+    TVectorT& operator+=(const TVectorT& other) {
+        items_ += other.items_;
+        return *this;
+    }
+    TVectorT& operator-=(const TVectorT& other) {
+        items_ -= other.items_;
+        return *this;
+    }
+    TVectorT& operator*=(Number factor) {
+        items_ *= factor;
+        return *this;
+    }
     friend TVectorT operator+(TVectorT a, const TVectorT& b) { return a += b; }
     friend TVectorT operator-(TVectorT a, const TVectorT& b) { return a -= b; }
     friend TVectorT operator*(Number factor, TVectorT vector) { return vector *= factor; }
@@ -40,6 +56,7 @@ class TVectorT {
     ROOT::RVec<Number> items_;
 };
 
+// A dense matrix, stored row by row.
 template <class Number>
 class TMatrixT {
   public:
@@ -76,7 +93,8 @@ class TMatrixT {
     Number* GetMatrixArray() { return items_.data(); }
     const Number* GetMatrixArray() const { return items_.data(); }
     TMatrixT& SetMatrixArray(const Number* items) {
-        return std::copy_n(items, items_.size(), items_.data()), *this;
+        std::copy_n(items, items_.size(), items_.data());
+        return *this;
     }
 
     Number& operator()(int row, int column) {
@@ -104,13 +122,15 @@ class TMatrixT {
     Number Sum() const { return ROOT::VecOps::Sum(items_); }
 
     double Determinant() const {
-        TMatrixT reduced = *this, nothing(rows_, 0);
+        TMatrixT reduced = *this;
+        TMatrixT nothing(rows_, 0);
         return reduced.solve(nothing);
     }
 
     // As in ROOT, a singular matrix stays as it is, and has the determinant 0.
     TMatrixT& Invert(double* determinant = nullptr) {
-        TMatrixT reduced = *this, inverse(kUnit, *this);
+        TMatrixT reduced = *this;
+        TMatrixT inverse(kUnit, *this);
         const double product = reduced.solve(inverse);
         if (product == 0 && !determinant)
             skirret::detail::fail("a singular matrix cannot be inverted");
@@ -123,7 +143,8 @@ class TMatrixT {
     TMatrixT EigenVectors(TVectorT<Number>& values) const {
         if (!(*this == transposed()))
             skirret::detail::fail("eigenvectors are found only for a symmetric matrix");
-        TMatrixT a = *this, vectors(kUnit, *this);
+        TMatrixT a = *this;
+        TMatrixT vectors(kUnit, *this);
         for (int sweep = 0, num_turns = 1; num_turns > 0 && sweep < 100; ++sweep) {
             num_turns = 0;
             for (int p = 0; p < rows_; ++p) {
@@ -141,10 +162,19 @@ class TMatrixT {
         return rows_ == other.rows_ && columns_ == other.columns_ &&
                std::equal(items_.begin(), items_.end(), other.items_.begin());
     }
-    TMatrixT& operator+=(const TMatrixT& other) { return items_ += alike(other).items_, *this; }
-    TMatrixT& operator-=(const TMatrixT& other) { return items_ -= alike(other).items_, *this; }
+    TMatrixT& operator+=(const TMatrixT& other) {
+        items_ += alike(other).items_;
+        return *this;
+    }
+    TMatrixT& operator-=(const TMatrixT& other) {
+        items_ -= alike(other).items_;
+        return *this;
+    }
     TMatrixT& operator*=(const TMatrixT& other) { return *this = *this * other; }
-    TMatrixT& operator*=(Number factor) { return items_ *= factor, *this; }
+    TMatrixT& operator*=(Number factor) {
+        items_ *= factor;
+        return *this;
+    }
     friend TMatrixT operator+(TMatrixT a, const TMatrixT& b) { return a += b; }
     friend TMatrixT operator-(TMatrixT a, const TMatrixT& b) { return a -= b; }
     friend TMatrixT operator*(TMatrixT matrix, Number factor) { return matrix *= factor; }
@@ -200,8 +230,10 @@ class TMatrixT {
             if (pivot == 0) return 0;
             determinant *= best == step ? pivot : -pivot;
             for (TMatrixT* side : {&right, this}) {
-                for (int j = 0; j < side->columns_; ++j)
-                    std::swap((*side)(best, j), (*side)(step, j)), (*side)(step, j) /= pivot;
+                for (int j = 0; j < side->columns_; ++j) {
+                    std::swap((*side)(best, j), (*side)(step, j));
+                    (*side)(step, j) /= pivot;
+                }
             }
             for (int row = 0; row < rows_; ++row) {
                 const Number factor = row == step ? 0 : (*this)(row, step);
@@ -220,21 +252,27 @@ class TMatrixT {
         const Number scale = std::abs(a(p, p)) + std::abs(a(q, q));
         if (!(std::abs(a(p, q)) > std::numeric_limits<Number>::epsilon() / 16 * scale))
             return false;
-        const Number angle = std::atan(2 * a(p, q) / (a(q, q) - a(p, p))) / 2, c = std::cos(angle),
-                     s = std::sin(angle);
+        const Number angle = std::atan(2 * a(p, q) / (a(q, q) - a(p, p))) / 2;
+        const Number c = std::cos(angle);
+        const Number s = std::sin(angle);
         const auto turn = [&](Number& x, Number& y) {
             y = s * std::exchange(x, c * x - s * y) + c * y;
         };
-        for (int k = 0; k < rows_; ++k) turn(a(k, p), a(k, q)), turn(vectors(k, p), vectors(k, q));
+        for (int k = 0; k < rows_; ++k) {
+            turn(a(k, p), a(k, q));
+            turn(vectors(k, p), vectors(k, q));
+        }
         for (int k = 0; k < rows_; ++k) turn(a(p, k), a(q, k));
         a(p, q) = a(q, p) = 0;
         return true;
     }
 
-    int rows_ = 0, columns_ = 0;
+    int rows_ = 0;
+    int columns_ = 0;
     ROOT::RVec<Number> items_;
 };
 
+// A symmetric matrix, stored in full.
 template <class Number>
 class TMatrixTSym : public TMatrixT<Number> {
     using Matrix = TMatrixT<Number>;
@@ -246,11 +284,13 @@ class TMatrixTSym : public TMatrixT<Number> {
     TMatrixTSym(Matrix matrix) : Matrix(std::move(matrix)) {}
 
     TMatrixTSym& Invert(double* determinant = nullptr) {
-        return Matrix::Invert(determinant), symmetrised();
+        Matrix::Invert(determinant);
+        return symmetrised();
     }
     Number Similarity(const TVectorT<Number>& vector) const { return vector * (*this * vector); }
     TMatrixTSym& Similarity(const Matrix& other) {
-        return *this = other * *this * other.transposed(), symmetrised();
+        *this = other * *this * other.transposed();
+        return symmetrised();
     }
 
   private:
@@ -265,6 +305,7 @@ using TMatrixFSym = TMatrixTSym<float>;
 using TVectorD = TVectorT<double>;
 using TVectorF = TVectorT<float>;
 
+// The eigenvalues and eigenvectors of a symmetric matrix.
 class TMatrixDSymEigen {
   public:
     explicit TMatrixDSymEigen(const TMatrixDSym& matrix) : vectors_(matrix.EigenVectors(values_)) {}

@@ -87,7 +87,10 @@ class Reader {
     // Skips a `None` if that is next, and returns whether it was.
     bool skip_none() { return *next_ == 'n' && ++next_; }
     // Reads the header of a list, and returns its length.
-    std::size_t list() { return raw<char>(), raw<std::size_t>(); }
+    std::size_t list() {
+        raw<char>();
+        return raw<std::size_t>();
+    }
 
     template <class... T>
     void read(T&... values) {
@@ -158,7 +161,8 @@ class Reply : Writer, public Reader {
 // Calls the function of this name in `requests.py`. Throws if that raises.
 template <class... Arguments>
 Reply ask(const char* name, const Arguments&... arguments) {
-    Writer request, reply;
+    Writer request;
+    Writer reply;
     request.list_of(name, arguments...);
     const auto receive = [](void* reply, const char* bytes, std::size_t size) {
         static_cast<Writer*>(reply)->append(bytes, size);
@@ -178,7 +182,10 @@ class Handle {
     Handle(const Handle& other) : shared_(other.shared_) {
         __atomic_add_fetch(&shared_->count, 1, __ATOMIC_RELAXED);
     }
-    Handle& operator=(Handle other) { return std::swap(shared_, other.shared_), *this; }
+    Handle& operator=(Handle other) {
+        std::swap(shared_, other.shared_);
+        return *this;
+    }
 
     ~Handle() {
         if (__atomic_sub_fetch(&shared_->count, 1, __ATOMIC_ACQ_REL) > 0) return;
@@ -189,8 +196,10 @@ class Handle {
     }
 
   private:
+    // The Python object's number, and the count of the handles that share it.
     struct Shared {
-        std::size_t number, count;
+        std::size_t number;
+        std::size_t count;
     };
 
     explicit Handle(std::size_t number) : shared_(new Shared{number, 1}) {}

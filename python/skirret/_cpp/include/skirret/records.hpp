@@ -60,10 +60,17 @@ void assign(To& to, From&& from) {
         for_each_item<typename FromType::value_type>(to, set);
         if (count != from.size()) fail("an array of a class has another length than in the file");
     } else if constexpr (FixedArray<FromType>) {
-        auto add = [&](const auto& item) { to.emplace_back(), assign(to.back(), item); };
+        auto add = [&](const auto& item) {
+            to.emplace_back();
+            assign(to.back(), item);
+        };
         for_each_item<typename To::value_type>(from, add);
-    } else if constexpr (requires { to.first, from.first; }) {
-        assign(to.first, from.first), assign(to.second, from.second);
+    } else if constexpr (requires {
+                             to.first;
+                             from.first;
+                         }) {
+        assign(to.first, from.first);
+        assign(to.second, from.second);
     } else if constexpr (TakesNumbersAtOnce<To, FromType>) {
         to.assign(from.begin(), from.end());
     } else {
@@ -71,7 +78,8 @@ void assign(To& to, From&& from) {
         for (auto&& element : from) {
             if constexpr (requires { typename To::mapped_type; }) {
                 std::pair<typename To::key_type, typename To::mapped_type> entry;
-                assign(entry, element), to.insert(std::move(entry));
+                assign(entry, element);
+                to.insert(std::move(entry));
             } else {
                 typename To::value_type item{};
                 assign(item, element);
@@ -91,7 +99,10 @@ constexpr bool can_stand_for() {
     if constexpr (Number<UserType> || Number<Stored>) {
         if constexpr (Number<UserType> && Number<Stored>) return holds_all_of<UserType, Stored>();
         return false;
-    } else if constexpr (requires(UserType own, Stored stored) { own.first, stored.first; }) {
+    } else if constexpr (requires(UserType own, Stored stored) {
+                             own.first;
+                             stored.first;
+                         }) {
         return can_stand_for<std::remove_const_t<decltype(UserType::first)>,
                              std::remove_const_t<decltype(Stored::first)>>() &&
                can_stand_for<decltype(UserType::second), decltype(Stored::second)>();
@@ -239,6 +250,7 @@ struct Flat {
     ValueOf<Stored> value{};
 };
 
+// A column of `Flat` values, in the same arrays as `Stored`.
 template <class Stored>
 struct Column<Flat<Stored>> : Stored {
     struct Writer : ValueWriter<Flat<Stored>, Writer> {

@@ -5,6 +5,7 @@
 
 namespace ROOT::VecOps {
 
+// ROOT's vector for collections. Its items are inline, on the heap, or a view of others' memory.
 template <class T>
 class RVec {
     template <class Iterator>
@@ -57,7 +58,9 @@ class RVec {
     RVec& operator=(RVec&& other) noexcept {
         if (this != &other) {
             release();
-            items_ = inline_items(), size_ = 0, capacity_ = kInlineItems;
+            items_ = inline_items();
+            size_ = 0;
+            capacity_ = kInlineItems;
             take_over(other);
         }
         return *this;
@@ -218,12 +221,15 @@ class RVec {
     }
 
     [[gnu::noinline]] void grow(size_type least) {
-        const size_type count = size_, capacity = std::max({least, 2 * count, kInlineItems});
+        const size_type count = size_;
+        const size_type capacity = std::max({least, 2 * count, kInlineItems});
         T* const items =
             capacity > kInlineItems ? std::allocator<T>().allocate(capacity) : inline_items();
         move_items_to(items);
         release();
-        items_ = items, size_ = count, capacity_ = capacity;
+        items_ = items;
+        size_ = count;
+        capacity_ = capacity;
     }
 
     // Moves from `other`. A view is copied, since its new owner may outlive the batch.
@@ -241,14 +247,16 @@ class RVec {
     }
 
     T* splice(const T* place, RVec items) {
-        const size_type idx = position(place) - begin(), old_size = size_;
+        const size_type idx = position(place) - begin();
+        const size_type old_size = size_;
         append(std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
         std::rotate(begin() + idx, begin() + old_size, end());
         return begin() + idx;
     }
 
     T* items_ = inline_items();
-    size_type size_ = 0, capacity_ = kInlineItems;
+    size_type size_ = 0;
+    size_type capacity_ = kInlineItems;
     alignas(T) char storage_[kInlineItems * sizeof(T)];
 };
 

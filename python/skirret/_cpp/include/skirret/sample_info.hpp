@@ -5,6 +5,7 @@
 
 namespace ROOT::RDF {
 
+// The file and the sample that an entry comes from, and the sample's metadata.
 class RSampleInfo {
   public:
     // Parses fields of the form `length:text`: the names of the file and of the sample, the

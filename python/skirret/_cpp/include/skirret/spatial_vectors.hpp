@@ -32,11 +32,15 @@ namespace ROOT::Math {
 constexpr double Pi() { return M_PI; }
 
 // A coordinate system only says what a constructor's arguments mean.
-#define SKIRRET_SYSTEM(Name, x, y, z)                                                     \
-    template <class T = double>                                                           \
-    struct Name {                                                                         \
-        using Scalar = T;                                                                 \
-        static void place(T a, T b, T c, T (&to)[3]) { to[0] = x, to[1] = y, to[2] = z; } \
+#define SKIRRET_SYSTEM(Name, x, y, z)                  \
+    template <class T = double>                        \
+    struct Name {                                      \
+        using Scalar = T;                              \
+        static void place(T a, T b, T c, T (&to)[3]) { \
+            to[0] = x;                                 \
+            to[1] = y;                                 \
+            to[2] = z;                                 \
+        }                                              \
     };
 SKIRRET_SYSTEM(Cartesian2D, a, b, c)
 SKIRRET_SYSTEM(Polar2D, a* std::cos(b), a* std::sin(b), c)
@@ -46,6 +50,7 @@ SKIRRET_SYSTEM(Cylindrical3D, a* std::cos(c), a* std::sin(c), b)
 SKIRRET_SYSTEM(CylindricalEta3D, a* std::cos(c), a* std::sin(c), skirret::detail::z_of(a, b))
 #undef SKIRRET_SYSTEM
 
+// A vector in two or three dimensions, stored in Cartesian coordinates whatever its `System`.
 template <class System, int dimensions>
 class DisplacementVector {
     template <class Other>
@@ -72,14 +77,24 @@ class DisplacementVector {
     template <class... Numbers>
     DisplacementVector& SetCoordinates(Scalar a, Scalar b, Numbers... c) {
         static_assert(2 + sizeof...(c) == dimensions, "the number of coordinates is wrong");
-        return System::place(a, b, Scalar(c...), at_), *this;
+        System::place(a, b, Scalar(c...), at_);
+        return *this;
     }
 
     DisplacementVector& SetXYZ(Scalar x, Scalar y, Scalar z) { return SetXY(x, y).SetZ(z); }
     DisplacementVector& SetXY(Scalar x, Scalar y) { return SetX(x).SetY(y); }
-    DisplacementVector& SetX(Scalar x) { return at_[0] = x, *this; }
-    DisplacementVector& SetY(Scalar y) { return at_[1] = y, *this; }
-    DisplacementVector& SetZ(Scalar z) { return at_[2] = z, *this; }
+    DisplacementVector& SetX(Scalar x) {
+        at_[0] = x;
+        return *this;
+    }
+    DisplacementVector& SetY(Scalar y) {
+        at_[1] = y;
+        return *this;
+    }
+    DisplacementVector& SetZ(Scalar z) {
+        at_[2] = z;
+        return *this;
+    }
 
 #define SKIRRET_MEMBER(Name, name, value) \
     Scalar Name() const { return value; } \

@@ -33,7 +33,8 @@ double inverse_of(Function function, double value, double low, double high) {
         (function(x) < value ? low : high) = x;
     }
     // False position, after the Illinois algorithm. Every third step bisects, to bound the work.
-    double at_low = function(low) - value, at_high = function(high) - value;
+    double at_low = function(low) - value;
+    double at_high = function(high) - value;
     if (at_low >= 0) return low;
     for (int step = 1, side = 0; high - low > 4 * DBL_EPSILON * std::fabs(low + high); ++step) {
         double x = (low * at_high - high * at_low) / (at_high - at_low);
@@ -42,9 +43,15 @@ double inverse_of(Function function, double value, double low, double high) {
         const double gap = function(x) - value;
         if (gap == 0 || std::isnan(gap)) return x + gap;
         if (gap < 0) {
-            low = x, at_low = gap, at_high /= side < 0 ? 2 : 1, side = -1;
+            low = x;
+            at_low = gap;
+            at_high /= side < 0 ? 2 : 1;
+            side = -1;
         } else {
-            high = x, at_high = gap, at_low /= side > 0 ? 2 : 1, side = 1;
+            high = x;
+            at_high = gap;
+            at_low /= side > 0 ? 2 : 1;
+            side = 1;
         }
     }
     return low + (high - low) / 2;
@@ -53,7 +60,9 @@ double inverse_of(Function function, double value, double low, double high) {
 // Gauss-Legendre quadrature with five points.
 template <class Function>
 double quadrature(Function& function, double low, double high) {
-    const double middle = (low + high) / 2, half = (high - low) / 2, root = std::sqrt(10. / 7);
+    const double middle = (low + high) / 2;
+    const double half = (high - low) / 2;
+    const double root = std::sqrt(10. / 7);
     double sum = 128. / 225 * function(middle);
     for (const int sign : {-1, 1}) {
         const double offset = half * std::sqrt(5 + 2 * sign * root) / 3;
@@ -68,8 +77,8 @@ template <class Function>
 double refined(Function& function, double low, double high, double estimate, double tolerance,
                int depth) {
     const double middle = (low + high) / 2;
-    const double left = quadrature(function, low, middle),
-                 right = quadrature(function, middle, high);
+    const double left = quadrature(function, low, middle);
+    const double right = quadrature(function, middle, high);
     if (depth == 0 || !(std::fabs(left + right - estimate) > tolerance)) return left + right;
     return refined(function, low, middle, left, tolerance, depth - 1) +
            refined(function, middle, high, right, tolerance, depth - 1);
@@ -78,18 +87,21 @@ double refined(Function& function, double low, double high, double estimate, dou
 // Integrates adaptively between finite limits.
 template <class Function>
 double integral_of(Function function, double low, double high) {
-    constexpr int kPieces = 16, kMostHalvings = 40;
-    const auto edge = [&](int idx) { return low + idx * (high - low) / kPieces; };
-    double estimates[kPieces], size = 0, sum = 0;
-    for (int idx = 0; idx < kPieces; ++idx) {
+    constexpr int kSegments = 16;
+    constexpr int kMostHalvings = 40;
+    const auto edge = [&](int idx) { return low + idx * (high - low) / kSegments; };
+    double estimates[kSegments];
+    double size = 0;
+    double sum = 0;
+    for (int idx = 0; idx < kSegments; ++idx) {
         size += std::fabs(estimates[idx] = quadrature(function, edge(idx), edge(idx + 1)));
     }
-    for (int idx = 0; idx < kPieces; ++idx) {
-        const double piece =
+    for (int idx = 0; idx < kSegments; ++idx) {
+        const double improved =
             refined(function, edge(idx), edge(idx + 1), estimates[idx], 1e-6 * size, 8);
-        size += std::fmax(std::fabs(piece) - std::fabs(estimates[idx]), 0);
+        size += std::fmax(std::fabs(improved) - std::fabs(estimates[idx]), 0);
     }
-    for (int idx = 0; idx < kPieces; ++idx) {
+    for (int idx = 0; idx < kSegments; ++idx) {
         sum += refined(function, edge(idx), edge(idx + 1), estimates[idx], 1e-13 * size,
                        kMostHalvings);
     }
@@ -141,7 +153,8 @@ inline double landau_inverse(double p) {
                           : polynomial(u, {1.00001538, 6075.14119, 734266.409}) /
                                 polynomial(u, {0, 1, 6065.11919, 694021.044});
     }
-    const double *at = scratch::landau_quantiles() + idx, share = 1000 * p - idx;
+    const double* at = scratch::landau_quantiles() + idx;
+    const double share = 1000 * p - idx;
     const double bend = idx >= 70 && idx < 800 ? 0 : at[2] - at[1] - at[0] + at[-1];
     return at[0] + share * (at[1] - at[0] - (1 - share) * bend / 4);
 }

@@ -65,7 +65,8 @@ void note_value(void* place, Statement statement) {
 // A call, and the row and the cell that it has reached, which an error is reported for.
 struct Progress {
     const Call& call;
-    volatile std::size_t row, cell_idx;
+    volatile std::size_t row;
+    volatile std::size_t cell_idx;
 };
 
 // Runs a loop under the runtime's guard, and reports any failure to the core.

@@ -30,6 +30,7 @@ class Drawn : public Handle {
 
 }  // namespace skirret::detail
 
+// Defines a graphics class as a `Drawn`, which receives its name and its constructor's arguments.
 #define SKIRRET_DRAWN(Class)                                                           \
     struct Class : skirret::detail::Drawn {                                            \
         template <class... Arguments>                                                  \

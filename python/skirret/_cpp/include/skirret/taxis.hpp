@@ -3,6 +3,7 @@
 
 #include "messages.hpp"
 
+// An axis of even or variable bins. Bin 0 is the underflow.
 class TAxis {
   public:
     TAxis(int bins = 1, double low = 0, double high = 1) : edges_(std::max(bins, 1) + 1, high) {
@@ -53,7 +54,8 @@ class TAxis {
     void SetBinLabel(int bin, const char* label) {
         if (!is_inside(bin)) skirret::detail::fail("SetBinLabel takes a bin of the axis");
         std::erase_if(labels_, [&](const auto& entry) { return entry.first == bin; });
-        labels_.emplace_back(bin, label), is_changed_ = true;
+        labels_.emplace_back(bin, label);
+        is_changed_ = true;
         if (int(labels_.size()) == GetNbins()) can_extend_ = is_alphanumeric_ = true;
     }
 
@@ -82,8 +84,9 @@ class TAxis {
     }
     static TAxis read_from(skirret::detail::Reader& reader) {
         TAxis axis;
-        reader.list(), reader.read(axis.edges_, axis.zoom_, axis.labels_, axis.is_even_,
-                                   axis.can_extend_, axis.is_alphanumeric_);
+        reader.list();
+        reader.read(axis.edges_, axis.zoom_, axis.labels_, axis.is_even_, axis.can_extend_,
+                    axis.is_alphanumeric_);
         return axis;
     }
 
@@ -93,7 +96,10 @@ class TAxis {
     }
 
     std::vector<double> edges_;
-    bool is_even_ = true, can_extend_ = false, is_alphanumeric_ = false, is_changed_ = false;
+    bool is_even_ = true;
+    bool can_extend_ = false;
+    bool is_alphanumeric_ = false;
+    bool is_changed_ = false;
     std::vector<std::pair<int, std::string>> labels_;
     // The first and the last bin that are shown, if those are not all.
     std::vector<double> zoom_;

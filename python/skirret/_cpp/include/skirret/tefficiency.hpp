@@ -4,6 +4,7 @@
 #include "distributions.hpp"
 #include "histograms.hpp"
 
+// An efficiency, kept as two histograms: of the events that passed, and of all.
 class TEfficiency : public skirret::detail::Linked {
   public:
     enum EStatOption { kFCP, kFNormal, kFWilson, kFAC, kFFC, kBJeffrey, kBUniform, kBBayesian, kMidP };
@@ -40,7 +41,10 @@ class TEfficiency : public skirret::detail::Linked {
           beta_(other.beta_),
           bits_(other.bits_) {}
     void operator=(const TEfficiency&) = delete;
-    ~TEfficiency() override { delete passed_, delete total_; }
+    ~TEfficiency() override {
+        delete passed_;
+        delete total_;
+    }
 
     void write_to(skirret::detail::Writer& writer) const override {
         const unsigned bits = is_bayesian() ? bits_ | kIsBayesian : bits_ & ~kIsBayesian;
@@ -72,7 +76,8 @@ class TEfficiency : public skirret::detail::Linked {
         fill(has_passed, 1, x, y, z);
     }
     void FillWeighted(bool has_passed, double weight, double x, double y = 0, double z = 0) {
-        bits_ |= kUseWeights, fill(has_passed, weight, x, y, z);
+        bits_ |= kUseWeights;
+        fill(has_passed, weight, x, y, z);
     }
 
     double GetEfficiency(int cell) const {
@@ -148,13 +153,15 @@ class TEfficiency : public skirret::detail::Linked {
 
     // Returns the posterior's beta parameters. Weighted events count as their effective number.
     std::pair<double, double> posterior(int cell) const {
-        const double total = total_->GetBinContent(cell), passed = passed_->GetBinContent(cell);
+        const double total = total_->GetBinContent(cell);
+        const double passed = passed_->GetBinContent(cell);
         const double scale = is_weighted() && total != 0 ? total / variance(*total_, cell) : 1;
         return {passed * scale + alpha_, (total - passed) * scale + beta_};
     }
 
     double limit(int cell, bool is_upper) const {
-        const double total = total_->GetBinContent(cell), passed = passed_->GetBinContent(cell);
+        const double total = total_->GetBinContent(cell);
+        const double passed = passed_->GetBinContent(cell);
         if (is_weighted() && total <= 0) return GetEfficiency(cell);
         if (is_bayesian()) {
             const auto [a, b] = posterior(cell);
@@ -169,8 +176,11 @@ class TEfficiency : public skirret::detail::Linked {
         return skirret_special_efficiency_limit(option_, total, passed, level_, is_upper);
     }
 
-    TH1 *passed_, *total_;
+    TH1* passed_;
+    TH1* total_;
     EStatOption option_ = kFCP;
-    double level_ = 0.682689492137, alpha_ = 1, beta_ = 1;
+    double level_ = 0.682689492137;
+    double alpha_ = 1;
+    double beta_ = 1;
     unsigned bits_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "linked.hpp"
 #include "trandom.hpp"
 
+// A function with parameters and a range, made from a formula or a callable.
 class TF1 : public skirret::detail::Linked {
     using Function = std::function<double(double* point, double* parameters)>;
 
@@ -15,7 +16,8 @@ class TF1 : public skirret::detail::Linked {
     TF1(const char* name, const char* formula, double low = 0, double high = 1)
         : Linked(name, formula), low_(low), high_(high) {
         auto reply = skirret::detail::ask("parse_formula", formula);
-        reply.list(), read_definition(reply);
+        reply.list();
+        read_definition(reply);
     }
 
     template <class Callable>
@@ -71,7 +73,10 @@ class TF1 : public skirret::detail::Linked {
     double GetParameter(const char* name) const { return GetParameter(number_of(name)); }
     const double* GetParameters() const { return parameters_.data(); }
     void SetParName(int idx, const char* name) { names_.at(idx) = name; }
-    void SetParameter(int idx, double value) { parameters_.at(idx) = value, cumulative_.clear(); }
+    void SetParameter(int idx, double value) {
+        parameters_.at(idx) = value;
+        cumulative_.clear();
+    }
     void SetParameter(const char* name, double value) { SetParameter(number_of(name), value); }
     void FixParameter(int idx, double value) { SetParameter(idx, value); }
 
@@ -94,9 +99,16 @@ class TF1 : public skirret::detail::Linked {
 
     double GetXmin() const { return low_; }
     double GetXmax() const { return high_; }
-    void SetRange(double low, double high) { low_ = low, high_ = high, cumulative_.clear(); }
+    void SetRange(double low, double high) {
+        low_ = low;
+        high_ = high;
+        cumulative_.clear();
+    }
     int GetNpx() const { return num_points_; }
-    void SetNpx(int count) { num_points_ = std::clamp(count, 4, 10'000'000), cumulative_.clear(); }
+    void SetNpx(int count) {
+        num_points_ = std::clamp(count, 4, 10'000'000);
+        cumulative_.clear();
+    }
 
     double Integral(double low, double high) const {
         if (std::isfinite(low) && std::isfinite(high))
@@ -110,7 +122,8 @@ class TF1 : public skirret::detail::Linked {
     // Differentiates by Richardson's extrapolation, with a step of this `share` of the range.
     double Derivative(double x, const double* parameters = nullptr, double share = 0.001) const {
         const auto slope = [&](double step) {
-            const double right[4] = {x + step}, left[4] = {x - step};
+            const double right[4] = {x + step};
+            const double left[4] = {x - step};
             return (EvalPar(right, parameters) - EvalPar(left, parameters)) / (2 * step);
         };
         const double step = share * std::fabs(high_ - low_);
@@ -124,12 +137,12 @@ class TF1 : public skirret::detail::Linked {
         const double drawn = (generator ? generator : gRandom)->Rndm();
         const int idx = std::upper_bound(cumulative_.begin(), cumulative_.end() - 1, drawn) -
                         cumulative_.begin() - 1;
-        const double rest = drawn - cumulative_[idx],
-                     whole = cumulative_[idx + 1] - cumulative_[idx];
-        const double width = position(1) - position(0),
-                     bend = 2 * (whole - 2 * first_halves_[idx]) / (width * width);
-        const double curve = std::fabs(bend) < 1e-8 ? 0 : bend,
-                     slope = whole / width - curve * width;
+        const double rest = drawn - cumulative_[idx];
+        const double whole = cumulative_[idx + 1] - cumulative_[idx];
+        const double width = position(1) - position(0);
+        const double bend = 2 * (whole - 2 * first_halves_[idx]) / (width * width);
+        const double curve = std::fabs(bend) < 1e-8 ? 0 : bend;
+        const double slope = whole / width - curve * width;
         const double offset =
             curve == 0 ? rest / slope
                        : (std::sqrt(slope * slope + 4 * curve * rest) - slope) / (2 * curve);
@@ -137,12 +150,14 @@ class TF1 : public skirret::detail::Linked {
     }
 
   protected:
-    double y_low_ = 0, y_high_ = 1;
+    double y_low_ = 0;
+    double y_high_ = 1;
 
   private:
     static std::string numbered(int idx) {
         char name[16];
-        return std::snprintf(name, sizeof name, "p%d", idx), name;
+        std::snprintf(name, sizeof name, "p%d", idx);
+        return name;
     }
 
     void read_definition(skirret::detail::Reader& reader) {
@@ -156,8 +171,12 @@ class TF1 : public skirret::detail::Linked {
     void read_state(skirret::detail::Reader& reader) override {
         read_definition(reader);
         const auto limits = reader.get<std::vector<double>>();
-        low_ = limits[0], y_low_ = limits[1], high_ = limits[2], y_high_ = limits[3];
-        reader.read(num_points_), cumulative_.clear();
+        low_ = limits[0];
+        y_low_ = limits[1];
+        high_ = limits[2];
+        y_high_ = limits[3];
+        reader.read(num_points_);
+        cumulative_.clear();
     }
 
     int number_of(const char* name) const {
@@ -201,10 +220,12 @@ class TF1 : public skirret::detail::Linked {
     int number_ = 0;
     std::vector<std::string> names_;
     std::vector<double> parameters_;
-    double low_ = 0, high_ = 1;
+    double low_ = 0;
+    double high_ = 1;
     int num_points_ = 100;
     // For GetRandom: the share of the integral below each point, and in the half step after it.
-    std::vector<double> cumulative_, first_halves_;
+    std::vector<double> cumulative_;
+    std::vector<double> first_halves_;
 };
 
 // A function of two variables, which C++ can evaluate, but not integrate or sample.
@@ -214,7 +235,8 @@ class TF2 : public TF1 {
     TF2(const char* name, const char* formula, double low = 0, double high = 1, double y_low = 0,
         double y_high = 1)
         : TF1(name, formula, low, high) {
-        y_low_ = y_low, y_high_ = y_high;
+        y_low_ = y_low;
+        y_high_ = y_high;
     }
 
     const char* ClassName() const override { return "TF2"; }

@@ -96,7 +96,8 @@ T Range(T low, T high, T x) {
 }
 
 inline double Gaus(double x, double mean = 0, double sigma = 1, bool is_density = false) {
-    const double pull = (x - mean) / sigma, norm = is_density ? std::sqrt(2 * M_PI) * sigma : 1;
+    const double pull = (x - mean) / sigma;
+    const double norm = is_density ? std::sqrt(2 * M_PI) * sigma : 1;
     return sigma == 0 ? 1e30 : std::exp(-0.5 * pull * pull) / norm;
 }
 
@@ -224,7 +225,8 @@ double Mean(Iterator first, Iterator last) {
 
 template <class Iterator>
 double StdDev(Iterator first, Iterator last) {
-    const double mean = Mean(first, last), count = std::distance(first, last);
+    const double mean = Mean(first, last);
+    const double count = std::distance(first, last);
     double sum = 0;
     for (auto item = first; item != last; ++item) sum += Sq(*item - mean);
     return count > 1 ? std::sqrt(sum / (count - 1)) : 0;

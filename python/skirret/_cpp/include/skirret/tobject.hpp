@@ -3,6 +3,7 @@
 
 #include "messages.hpp"
 
+// The base of ROOT's classes.
 class TObject {
   public:
     TObject() = default;
@@ -30,6 +31,7 @@ class TObject {
     TObject** slot_ = nullptr;
 };
 
+// An object with a name and a title.
 class TNamed : public TObject {
   public:
     TNamed(const char* name = "", const char* title = "")
@@ -48,5 +50,6 @@ class TNamed : public TObject {
         return clone;
     }
 
-    std::string name_, title_;
+    std::string name_;
+    std::string title_;
 };

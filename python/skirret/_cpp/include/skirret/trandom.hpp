@@ -46,25 +46,32 @@ class TRandom {
 
     void Circle(double& x, double& y, double radius) {
         const double phi = Uniform(2 * M_PI);
-        x = radius * std::cos(phi), y = radius * std::sin(phi);
+        x = radius * std::cos(phi);
+        y = radius * std::sin(phi);
     }
 
     // After Marsaglia, "Choosing a point from the surface of a sphere".
     void Sphere(double& x, double& y, double& z, double radius) {
         double square;
         do {
-            x = Rndm() - 0.5, y = Rndm() - 0.5, square = x * x + y * y;
+            x = Rndm() - 0.5;
+            y = Rndm() - 0.5;
+            square = x * x + y * y;
         } while (square > 0.25);
         const double scale = 8 * radius * std::sqrt(0.25 - square);
-        x *= scale, y *= scale, z = radius * (8 * square - 1);
+        x *= scale;
+        y *= scale;
+        z = radius * (8 * square - 1);
     }
 
     // Two standard Gaussians, after Box and Muller.
     template <class T>
     void Rannor(T& first, T& second) {
-        double x, y;
+        double x;
+        double y;
         Circle(x, y, std::sqrt(Exp(2)));
-        first = y, second = x;
+        first = y;
+        second = x;
     }
 
     int Binomial(int trials, double chance) {
@@ -110,10 +117,12 @@ class TRandom {
   private:
     // Rejection sampling under a Cauchy distribution, as in Press and others, "Numerical Recipes".
     double poisson_by_rejection(double mean) {
-        const double width = std::sqrt(2 * mean), log_mean = std::log(mean);
+        const double width = std::sqrt(2 * mean);
+        const double log_mean = std::log(mean);
         const double log_peak = mean * log_mean - std::lgamma(mean + 1);
         for (;;) {
-            const double y = std::tan(M_PI * Rndm()), count = std::floor(width * y + mean);
+            const double y = std::tan(M_PI * Rndm());
+            const double count = std::floor(width * y + mean);
             if (count < 0) continue;
             const double height = std::exp(count * log_mean - std::lgamma(count + 1) - log_peak);
             if (Rndm() <= 0.9 * (1 + y * y) * height) return count;
@@ -130,7 +139,9 @@ class TRandom {
             return z + (z > 0 ? 1 : -1);
         }
         if (y < 0.483941449) {
-            const double x = Rndm(), centred = x - 1 + x, z = (centred > 0 ? 2 : -2) - centred;
+            const double x = Rndm();
+            const double centred = x - 1 + x;
+            const double z = (centred > 0 ? 2 : -2) - centred;
             if ((1.448242853 - y) * (1.46754004 + std::fabs(z)) < 3.307147487) return z;
             if ((y + 1.036467755) * (3.631288474 + centred * centred) < 5.295844968) return centred;
             if (0.591923442 - y < std::exp(-(z * z + 0.4515827053) / 2)) return z;
@@ -142,9 +153,13 @@ class TRandom {
     // Samples what the method's centre leaves over, by the ratio of uniforms.
     double normal_tail() {
         for (;;) {
-            double x = Rndm(), y = 0.187308492 * Rndm();
+            double x = Rndm();
+            double y = 0.187308492 * Rndm();
             const bool is_upper = 0.4571828819 - 0.7270572718 * x - y > 0;
-            if (!is_upper) x = 1 - x, y = 0.187308492 - y;
+            if (!is_upper) {
+                x = 1 - x;
+                y = 0.187308492 - y;
+            }
             const double z = (is_upper ? 1 : -1) * (2 + y / x);
             if ((y - 0.8853395638 + x) * (0.2770276848 + x) + 0.2452635696 < 0) return z;
             if (y < x + 0.03895759111 && z * z < 4 * (0.5029324303 - std::log(x))) return z;
@@ -164,7 +179,9 @@ class TRandom2 : public TRandom {
         const auto after = [](unsigned state, unsigned least) {
             return (state *= 69069) < least ? state + least : state;
         };
-        seed_ = after(start(seed), 2), second_ = after(seed_, 8), third_ = after(second_, 16);
+        seed_ = after(start(seed), 2);
+        second_ = after(seed_, 8);
+        third_ = after(second_, 16);
         for (int idx = 0; idx < 6; ++idx) next();
     }
 
@@ -184,7 +201,8 @@ class TRandom2 : public TRandom {
         return seed_ ^ second_ ^ third_;
     }
 
-    unsigned second_, third_;
+    unsigned second_;
+    unsigned third_;
 };
 
 // Matsumoto and Nishimura's Mersenne Twister. The standard library's takes 0.3 s to include.
@@ -209,16 +227,22 @@ class TRandom3 : public TRandom {
         for (;;) {
             // Threads may share a generator, so the index is read only once.
             unsigned idx = __atomic_load_n(&next_, __ATOMIC_RELAXED);
-            if (idx >= kWords) twist(), idx = 0;
+            if (idx >= kWords) {
+                twist();
+                idx = 0;
+            }
             unsigned word = words_[idx];
             next_ = idx + 1;
-            word ^= word >> 11, word ^= word << 7 & 0x9d2c5680, word ^= word << 15 & 0xefc60000;
+            word ^= word >> 11;
+            word ^= word << 7 & 0x9d2c5680;
+            word ^= word << 15 & 0xefc60000;
             if (word ^= word >> 18) return word * 0x1p-32;
         }
     }
 
   private:
-    static constexpr unsigned kWords = 624, kShift = 397;
+    static constexpr unsigned kWords = 624;
+    static constexpr unsigned kShift = 397;
 
     void twist() {
         const auto renew = [this](unsigned idx, unsigned next, unsigned shifted) {
@@ -231,7 +255,8 @@ class TRandom3 : public TRandom {
         renew(kWords - 1, 0, kShift - 1);
     }
 
-    unsigned words_[kWords], next_;
+    unsigned words_[kWords];
+    unsigned next_;
 };
 
 inline TRandom* gRandom = new TRandom3;

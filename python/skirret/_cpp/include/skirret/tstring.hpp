@@ -3,6 +3,7 @@
 
 #include "columns.hpp"
 
+// ROOT's string, as a `std::string` with ROOT's method names.
 class TString : public std::string {
   public:
     using std::string::string;
@@ -51,6 +52,7 @@ class TString : public std::string {
     }
 };
 
+// A column of TStrings, which the core sees as text.
 template <>
 struct skirret::detail::Column<TString> : skirret::detail::ListColumn<TString> {
     static constexpr Form form{0, "text"};

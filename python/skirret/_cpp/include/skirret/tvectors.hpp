@@ -13,12 +13,16 @@
     friend Vector operator*(Vector vector, double by) { return vector *= by; } \
     friend Vector operator*(double by, Vector vector) { return vector *= by; }
 
+// A vector in the plane.
 class TVector2 {
   public:
     TVector2() = default;
     TVector2(double x, double y) : x_(x), y_(y) {}
 
-    void Set(double x, double y) { x_ = x, y_ = y; }
+    void Set(double x, double y) {
+        x_ = x;
+        y_ = y;
+    }
     void Set(const TVector2& other) { *this = other; }
     void SetX(double x) { x_ = x; }
     void SetY(double y) { y_ = y; }
@@ -54,9 +58,18 @@ class TVector2 {
         return rest >= M_PI ? rest - 2 * M_PI : rest < -M_PI ? rest + 2 * M_PI : rest;
     }
 
-    TVector2& operator+=(const TVector2& other) { return Set(x_ + other.x_, y_ + other.y_), *this; }
-    TVector2& operator*=(double by) { return Set(x_ * by, y_ * by), *this; }
-    TVector2& operator/=(double by) { return Set(x_ / by, y_ / by), *this; }
+    TVector2& operator+=(const TVector2& other) {
+        Set(x_ + other.x_, y_ + other.y_);
+        return *this;
+    }
+    TVector2& operator*=(double by) {
+        Set(x_ * by, y_ * by);
+        return *this;
+    }
+    TVector2& operator/=(double by) {
+        Set(x_ / by, y_ / by);
+        return *this;
+    }
     TVector2 operator/(double by) const { return TVector2(*this) /= by; }
     double operator*(const TVector2& other) const { return x_ * other.x_ + y_ * other.y_; }
     double operator^(const TVector2& other) const { return x_ * other.y_ - y_ * other.x_; }
@@ -64,7 +77,8 @@ class TVector2 {
     SKIRRET_LINEAR(TVector2)
 
   private:
-    double x_ = 0, y_ = 0;
+    double x_ = 0;
+    double y_ = 0;
 };
 
 class TRotation;
@@ -132,8 +146,9 @@ class Momentum {
         if (axis.length() == 0) return;
         axis.stretch(1);
         const Momentum across = axis.cross(*this);
-        const double sine = std::sin(angle), cosine = std::cos(angle),
-                     kept = along(axis) * (1 - cosine);
+        const double sine = std::sin(angle);
+        const double cosine = std::cos(angle);
+        const double kept = along(axis) * (1 - cosine);
         for (int idx : {0, 1, 2}) {
             at_[idx] = at_[idx] * cosine + across.at_[idx] * sine + axis.at_[idx] * kept;
         }
@@ -141,11 +156,18 @@ class Momentum {
 
     // Rotates so that the z axis turns into this unit vector.
     void RotateUz(const Momentum& axis) {
-        if (axis.Perp2() > 0 || axis.Z() < 0) RotateY(axis.Theta()), RotateZ(axis.Phi());
+        if (axis.Perp2() > 0 || axis.Z() < 0) {
+            RotateY(axis.Theta());
+            RotateZ(axis.Phi());
+        }
     }
 
   protected:
-    void place(double x, double y, double z) { at_[0] = x, at_[1] = y, at_[2] = z; }
+    void place(double x, double y, double z) {
+        at_[0] = x;
+        at_[1] = y;
+        at_[2] = z;
+    }
     void scale(double by) { place(X() * by, Y() * by, Z() * by); }
     void shift(const Momentum& by) { place(X() + by.X(), Y() + by.Y(), Z() + by.Z()); }
     void stretch(double to) { scale(length() > 0 ? to / length() : 1); }
@@ -180,7 +202,8 @@ class Momentum {
   private:
     static void turn(double& x, double& y, double angle) {
         const auto turned = TVector2(x, y).Rotate(angle);
-        x = turned.X(), y = turned.Y();
+        x = turned.X();
+        y = turned.Y();
     }
 
     double at_[3] = {};
@@ -188,6 +211,7 @@ class Momentum {
 
 }  // namespace skirret::detail
 
+// A vector in space, stored in Cartesian coordinates.
 class TVector3 : public skirret::detail::Momentum {
   public:
     TVector3() = default;
@@ -217,7 +241,9 @@ class TVector3 : public skirret::detail::Momentum {
     double DeltaR(const TVector3& other) const { return DrEtaPhi(other); }
 
     TVector3 Orthogonal() const {
-        const double x = std::fabs(X()), y = std::fabs(Y()), z = std::fabs(Z());
+        const double x = std::fabs(X());
+        const double y = std::fabs(Y());
+        const double z = std::fabs(Z());
         if (x < y) return x < z ? TVector3(0, Z(), -Y()) : TVector3(Y(), -X(), 0);
         return y < z ? TVector3(-Z(), 0, X()) : TVector3(Y(), -X(), 0);
     }
@@ -231,13 +257,20 @@ class TVector3 : public skirret::detail::Momentum {
         return {product.X(), product.Y(), product.Z()};
     }
 
-    TVector3& operator+=(const TVector3& other) { return shift(other), *this; }
-    TVector3& operator*=(double by) { return scale(by), *this; }
+    TVector3& operator+=(const TVector3& other) {
+        shift(other);
+        return *this;
+    }
+    TVector3& operator*=(double by) {
+        scale(by);
+        return *this;
+    }
     double operator*(const TVector3& other) const { return along(other); }
     bool operator==(const TVector3& other) const { return equals(other); }
     SKIRRET_LINEAR(TVector3)
 };
 
+// A rotation in space, stored as the columns of its matrix.
 class TRotation {
   public:
     double operator()(unsigned row, unsigned column) const {
@@ -298,7 +331,8 @@ class TRotation {
         return SetToIdentity().RotateYEulerAngles(phi, theta, psi);
     }
     TRotation& SetZAxis(const TVector3& axis, const TVector3& in_zx_plane) {
-        const TVector3 z = axis.Unit(), y = z.Cross(in_zx_plane).Unit();
+        const TVector3 z = axis.Unit();
+        const TVector3 y = z.Cross(in_zx_plane).Unit();
         if (y.Mag2() == 0) skirret::detail::fail("SetZAxis needs two directions that differ");
         return *this = of_columns(y.Cross(z), y, z);
     }
@@ -333,23 +367,35 @@ class TRotation {
 
 inline TVector3& TVector3::Transform(const TRotation& rotation) { return *this = rotation * *this; }
 
+// A four-vector, stored as a Cartesian momentum and an energy.
 class TLorentzVector : public skirret::detail::Momentum {
   public:
     TLorentzVector() = default;
     TLorentzVector(double x, double y, double z, double energy) { SetXYZT(x, y, z, energy); }
     TLorentzVector(const TVector3& momentum, double energy) : Momentum(momentum), energy_(energy) {}
 
-    void SetXYZT(double x, double y, double z, double t) { place(x, y, z), energy_ = t; }
+    void SetXYZT(double x, double y, double z, double t) {
+        place(x, y, z);
+        energy_ = t;
+    }
     void SetPxPyPzE(double x, double y, double z, double energy) { SetXYZT(x, y, z, energy); }
-    void SetXYZM(double x, double y, double z, double mass) { place(x, y, z), set_mass(mass); }
+    void SetXYZM(double x, double y, double z, double mass) {
+        place(x, y, z);
+        set_mass(mass);
+    }
     void SetPtEtaPhiM(double pt, double eta, double phi, double mass) {
-        aim(pt, eta, phi), set_mass(mass);
+        aim(pt, eta, phi);
+        set_mass(mass);
     }
     void SetPtEtaPhiE(double pt, double eta, double phi, double energy) {
-        aim(pt, eta, phi), SetE(energy);
+        aim(pt, eta, phi);
+        SetE(energy);
     }
     void SetVect(const TVector3& momentum) { place(momentum.X(), momentum.Y(), momentum.Z()); }
-    void SetVectM(const TVector3& momentum, double mass) { SetVect(momentum), set_mass(mass); }
+    void SetVectM(const TVector3& momentum, double mass) {
+        SetVect(momentum);
+        set_mass(mass);
+    }
     void SetVectMag(const TVector3& momentum, double mass) { SetVectM(momentum, mass); }
     void SetPx(double x) { SetX(x); }
     void SetPy(double y) { SetY(y); }
@@ -392,21 +438,29 @@ class TLorentzVector : public skirret::detail::Momentum {
 
     TVector3 Vect() const { return {X(), Y(), Z()}; }
     TLorentzVector& Transform(const TRotation& rotation) {
-        return SetVect(rotation * Vect()), *this;
+        SetVect(rotation * Vect());
+        return *this;
     }
     TLorentzVector& operator*=(const TRotation& rotation) { return Transform(rotation); }
     TVector3 BoostVector() const { return {X() / E(), Y() / E(), Z() / E()}; }
     void Boost(double x, double y, double z) { Boost({x, y, z}); }
     void Boost(const TVector3& beta) {
-        const double gamma = 1 / std::sqrt(1 - beta.Mag2()), forward = along(beta);
+        const double gamma = 1 / std::sqrt(1 - beta.Mag2());
+        const double forward = along(beta);
         shift(beta * (gamma * (gamma / (1 + gamma) * forward + E())));
         energy_ = gamma * (E() + forward);
     }
 
     TLorentzVector& operator+=(const TLorentzVector& other) {
-        return shift(other), energy_ += other.E(), *this;
+        shift(other);
+        energy_ += other.E();
+        return *this;
     }
-    TLorentzVector& operator*=(double by) { return scale(by), energy_ *= by, *this; }
+    TLorentzVector& operator*=(double by) {
+        scale(by);
+        energy_ *= by;
+        return *this;
+    }
     double operator*(const TLorentzVector& other) const { return Dot(other); }
     bool operator==(const TLorentzVector& other) const { return equals(other) && E() == other.E(); }
     SKIRRET_LINEAR(TLorentzVector)

@@ -83,7 +83,8 @@ Total Mean(const RVec<T>& list, Total total) {
 // As in ROOT, the two sums are in the type of the items, and round or overflow accordingly.
 template <class T>
 double Var(const RVec<T>& list) {
-    T total = Sum(list), squares = 0;
+    T total = Sum(list);
+    T squares = 0;
     for (const T& item : list) squares += item * item;
     total *= total;
     const double count = list.size();
@@ -203,8 +204,8 @@ RVec<T> Take(const RVec<T>& list, const RVec<std::size_t>& indices,
 // `{0}` is taken for a list of indices.
 template <class T, class Count, class = std::enable_if_t<std::is_arithmetic_v<Count>>>
 RVec<T> Take(const RVec<T>& list, Count count, const skirret::detail::Converted<T>& fallback) {
-    const std::size_t taken = std::abs(int(count)),
-                      first = int(count) < 0 ? list.size() - taken : 0;
+    const std::size_t taken = std::abs(int(count));
+    const std::size_t first = int(count) < 0 ? list.size() - taken : 0;
     return RVec<T>::generate(taken,
                              [&](std::size_t idx) { return list.at(first + idx, fallback); });
 }
@@ -279,7 +280,8 @@ inline RVec<RVec<std::size_t>> Combinations(std::size_t first_size, std::size_t 
     RVec<RVec<std::size_t>> members(2);
     for (std::size_t first = 0; first < first_size; ++first) {
         for (std::size_t second = 0; second < second_size; ++second) {
-            members[0].push_back(first), members[1].push_back(second);
+            members[0].push_back(first);
+            members[1].push_back(second);
         }
     }
     return members;

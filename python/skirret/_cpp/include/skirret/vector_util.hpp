@@ -30,7 +30,8 @@ SKIRRET_OF_PAIR(DeltaR2RapidityPhi) {
 SKIRRET_OF_PAIR(DeltaRapidityPhi) { return std::sqrt(VectorUtil::DeltaR2RapidityPhi(a, b)); }
 
 SKIRRET_OF_PAIR(CosTheta) {
-    const XYZVector first(a.X(), a.Y(), a.Z()), second(b.X(), b.Y(), b.Z());
+    const XYZVector first(a.X(), a.Y(), a.Z());
+    const XYZVector second(b.X(), b.Y(), b.Z());
     const double squares = first.Mag2() * second.Mag2();
     return squares > 0 ? std::clamp(first.Dot(second) / std::sqrt(squares), -1., 1.) : 0;
 }
@@ -78,8 +79,9 @@ template <class Vector, class Velocity>
 Vector boost(Vector vector, const Velocity& velocity) {
     const XYZVector beta(velocity.X(), velocity.Y(), velocity.Z());
     if (beta.Mag2() >= 1) skirret::detail::fail("a boost is not slower than light");
-    const double gamma = 1 / std::sqrt(1 - beta.Mag2()), along = beta.Dot(vector),
-                 time = vector.T();
+    const double gamma = 1 / std::sqrt(1 - beta.Mag2());
+    const double along = beta.Dot(vector);
+    const double time = vector.T();
     const XYZVector shift = beta * (gamma * (gamma / (1 + gamma) * along + time));
     vector.SetXYZT(vector.X() + shift.X(), vector.Y() + shift.Y(), vector.Z() + shift.Z(),
                    gamma * (time + along));
@@ -103,6 +105,7 @@ Vector boostZ(const Vector& vector, double beta) {
 
 }  // namespace VectorUtil
 
+// A Lorentz boost by a velocity in units of c.
 class Boost {
   public:
     Boost() = default;
