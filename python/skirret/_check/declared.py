@@ -102,15 +102,15 @@ class Declared:
 
 def text_of(node: ast.AST) -> str:
     """Returns a string expression's text, with a placeholder for each unknown part."""
-    return "".join(_pieces_of(node))
+    return "".join(_fragments_of(node))
 
 
-def _pieces_of(node: ast.AST) -> Iterator[str]:
+def _fragments_of(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.Constant(str(text)):
             yield text
-        case ast.JoinedStr(pieces):
-            yield from map(text_of, pieces)
+        case ast.JoinedStr(fragments):
+            yield from map(text_of, fragments)
         case ast.BinOp(left, ast.Add(), right):
             yield from map(text_of, (left, right))
         case ast.BinOp(template, ast.Mod()) | ast.Call(ast.Attribute(template, "format")):

@@ -118,7 +118,7 @@ class _Reader:
 
     def read(self, title: str, text: str, folder: Path, file_name: str) -> None:
         new = self._new
-        pieces = [f'#line 1 "{title}"\n']
+        fragments = [f'#line 1 "{title}"\n']
         position = 0
         new.originals[title] = text
         for token in tokens.tokenize(text):
@@ -130,9 +130,9 @@ class _Reader:
                 new.macros.update(_MACRO.findall(token.text)[:1])
                 match = _INCLUDE.match(token.text)
                 if match and (line := self._included(match, folder)) is not None:
-                    pieces += [text[position : token.start], line]
+                    fragments += [text[position : token.start], line]
                     position = token.start + match.end()
-        new.files[file_name] = "".join([*pieces, text[position:], "\n\n"])
+        new.files[file_name] = "".join([*fragments, text[position:], "\n\n"])
 
     def _included(self, match: re.Match[str], folder: Path) -> str | None:
         """Returns the line that replaces an `#include`. None leaves a library's to the compiler."""

@@ -27,7 +27,7 @@ _NO_NAMES = words_of(
 
 
 class Kind(Enum):
-    """What a top-level piece of code is."""
+    """The kind of a top-level construct in C++ code."""
 
     # The start of a namespace or of an `extern "C"` block.
     SCOPE = auto()

@@ -49,5 +49,5 @@ def _in_file(path: str, name: str) -> list[Any] | None:
         item = file[name]
         if issubclass(type(item), states.Linkable):
             return ["stored", item.GetName(), item.GetTitle(), states.state_of(item)]
-        pieces = [array("d", piece) for piece in file._file.spline(name)]
-        return [item.ClassName(), base_name, item.GetTitle(), pieces]
+        polynomials = [array("d", coefficients) for coefficients in file._file.spline(name)]
+        return [item.ClassName(), base_name, item.GetTitle(), polynomials]

@@ -167,9 +167,9 @@ def _statement_edits(statements: list[Definition], label: str, is_last: bool) ->
 
 
 def _applied(text: str, edits: list[Edit]) -> str:
-    pieces = []
+    fragments = []
     position = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[position:start], replacement]
+        fragments += [text[position:start], replacement]
         position = max(position, end)
-    return "".join([*pieces, text[position:]])
+    return "".join([*fragments, text[position:]])

@@ -86,11 +86,11 @@ class Result(Public, Generic[T]):
     _title = "Action"
     kOnce = 0
 
-    def __init__(self, loop: EventLoop, frame: object, recipe: Callable[[], Booking]) -> None:
+    def __init__(self, loop: EventLoop, frame: object, booking: Callable[[], Booking]) -> None:
         self._loop = loop
         # Keeps the frame's filters in the cut flow.
         self._frame = frame
-        self._booking = recipe
+        self._booking = booking
         # Empty until the value is computed, since None can be a value.
         self._value: list[T] = []
         self._watchers: list[PartialCallback] = []
