@@ -44,9 +44,9 @@ def readable_columns(path, name):
     table = skirret.open(path)[name]
     listed = zip(table._table.names_and_types(), table._table.columns(), strict=True)
     columns = {}
-    for (column, _), (column_path, role, _, obstacle) in listed:
-        if role == "data" and not obstacle and column not in columns:
-            columns[column] = table[column_path].array()
+    for (column, _), summary in listed:
+        if summary.role == "data" and not summary.obstacle and column not in columns:
+            columns[column] = table[summary.path].array()
     return columns
 
 
@@ -267,7 +267,7 @@ def test_histograms_are_added_as_hadd_does(tmp_path, call_in_root):
     )
     convert(source, source, ours)
     call_in_root(READER, "hadd", [[theirs, source, source]])
-    names = [name for name, _, kind in skirret.open(source)._file.objects() if kind == "histogram"]
+    names = [item.path for item in skirret.open(source)._file.objects() if item.kind == "histogram"]
     found, expected = (call_in_root(READER, "histograms", each, names) for each in (ours, theirs))
     for name in names:
         for part in ("contents", "errors", "statistics", "entries"):
@@ -391,7 +391,7 @@ def every_file(corpus, stride):
 
 
 def names_and_kinds(path):
-    return [(name, kind) for name, _, kind in skirret._core.File(path).objects()]
+    return [(item.path, item.kind) for item in skirret._core.File(path).objects()]
 
 
 def test_every_file_is_recompressed_without_decoding(every_file, path):

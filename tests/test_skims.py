@@ -85,7 +85,7 @@ def test_every_tree_of_the_corpus_is_skimmed_whole(corpus, stride, path):
     num_columns = 0
     for source in sorted(corpus.glob("*.root"))[::stride]:
         file, original = skirret._core.File(source), cache(partial(all_values, source))
-        for name in (name for name, _, kind in file.objects() if kind == "table"):
+        for name in (item.path for item in file.objects() if item.kind == "table"):
             table = file.table(name)
             if not (file.holds_tree(name) and table.verbatim_columns()):
                 continue

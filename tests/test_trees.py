@@ -132,7 +132,7 @@ def test_a_skim_in_any_order_has_the_values_of_its_entries(name, tmp_path):
         clone.Write()
     before, after = (_core.File(each).table("t") for each in (fixture(name), path))
     assert before.columns() == after.columns()
-    readable = [idx for idx, (*_, obstacle) in enumerate(before.columns()) if not obstacle]
+    readable = [idx for idx, column in enumerate(before.columns()) if not column.obstacle]
     whole = before.reader(readable).read(0, count, 1)
     expected = _core.Arrays.concatenate([whole, *(whole.slice(it, it + 1) for it in entries)])
     assert plain(after.reader(readable).read(0, 2 * count, 1).trees()) == plain(expected.trees())

@@ -15,7 +15,7 @@ X, Y, Z, WEIGHTS = RANDOM.normal(size=(4, 1000))
 
 def test_roots_own_histograms_survive_being_read_and_written(path, call_in_root):
     source = skirret.open(fixture("histograms"))
-    names = [name for name, _, kind in source._file.objects() if kind == "histogram"]
+    names = [item.path for item in source._file.objects() if item.kind == "histogram"]
     skirret.write(path, {name: source[name] for name in names})
     before, after = (
         call_in_root(READER, "histograms", str(each), names)

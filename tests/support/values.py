@@ -25,11 +25,11 @@ def plain(tree):
 def all_values(path, access=None):
     """What can be read of each table. With Awkward Array, the corpus would take minutes."""
     file, values = skirret._core.File(path, access), {}
-    for name in (name for name, _, kind in file.objects() if kind == "table"):
+    for name in (item.path for item in file.objects() if item.kind == "table"):
         table = file.table(name)
         listed = enumerate(zip(table.names_and_types(), table.columns(), strict=True))
-        for idx, ((column, spelled), (_, role, *_)) in listed:
-            if role == "data" and spelled and (name, column) not in values:
+        for idx, ((column, spelled), summary) in listed:
+            if summary.role == "data" and spelled and (name, column) not in values:
                 with contextlib.suppress(skirret.Error):
                     values[name, column] = plain(
                         table.reader([idx]).read(0, table.num_entries, 1).trees()[0]

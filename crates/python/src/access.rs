@@ -79,6 +79,13 @@ enum Content {
     File(PathBuf),
 }
 
+/// The answer to an HTTP request. The names of its headers are in lower case.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Response {
+    headers: HashMap<String, String>,
+    body: Vec<u8>,
+}
+
 type Pairs = Vec<(String, String)>;
 
 fn borrowed(pairs: &Pairs) -> Vec<(&str, &str)> {
@@ -151,7 +158,7 @@ impl Access {
         waiting(py, || self.0.wait())
     }
 
-    /// Sends an HTTP request, and returns the answer's headers and body. A failure is an `OSError`.
+    /// Sends an HTTP request. A failure is an `OSError`.
     fn request(
         &self,
         py: Python,
@@ -160,7 +167,7 @@ impl Access {
         query: Pairs,
         headers: Pairs,
         content: Option<Content>,
-    ) -> PyResult<(HashMap<String, String>, Vec<u8>)> {
+    ) -> PyResult<Response> {
         let payload = match &content {
             None => Payload::None,
             Some(Content::Bytes(bytes)) => Payload::Bytes(bytes),
@@ -173,7 +180,7 @@ impl Access {
         let headers = head.headers.iter().map(|(name, value)| {
             (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())
         });
-        Ok((headers.collect(), body))
+        Ok(Response { headers: headers.collect(), body })
     }
 
     fn is_cached(&self, py: Python, location: PathBuf) -> PyResult<bool> {

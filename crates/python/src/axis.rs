@@ -6,7 +6,8 @@ use skirret_histogram::Axis as Core;
 use crate::errors::{OrRaise, invalid};
 use crate::histogram::Histogram;
 
-/// The bins, the limits and any edges of an axis, as Python's `parse_axes` returns them.
+/// Python's `Binning`: the bins, the limits and any edges of an axis.
+/// It is read by position, which is faster, since every new histogram passes through here.
 #[derive(FromPyObject)]
 pub(crate) struct Binning(usize, f64, f64, Vec<f64>);
 

@@ -9,9 +9,6 @@ use skirret_scan::{BulkReader, Destination};
 use crate::errors::{OrRaise, lock};
 use crate::monitor::waiting_if;
 
-/// The address and size of a writable buffer. Python 3.10's stable ABI has no buffer protocol.
-type Region = (usize, usize);
-
 /// Reads one column, page by page, into the caller's buffers.
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Bulk {
@@ -26,7 +23,7 @@ impl Bulk {
 }
 
 #[allow(unsafe_code)]
-fn bytes_at<'a>((address, size): Region) -> &'a mut [u8] {
+fn bytes_at<'a>(address: usize, size: usize) -> &'a mut [u8] {
     if size == 0 {
         return &mut [];
     }
@@ -42,20 +39,28 @@ impl Bulk {
         py.detach(|| lock(&self.reader).dtype().map(DType::numpy_name))
     }
 
-    /// Reads the page at `entry`, and returns its first entry and their number. `counts` comes with
-    /// the size of one count.
+    /// Reads the page at `entry`, and returns its first entry and its number of entries.
+    ///
+    /// Buffers come as addresses and sizes, since Python 3.10's stable ABI has no buffer protocol.
+    /// `count_width` is the size of one count. None means that there is no buffer for counts.
+    #[pyo3(signature = (entry, serialized, out_address, out_size, counts_address = 0, counts_size = 0, count_width = None))]
+    #[allow(clippy::too_many_arguments, reason = "an object for each buffer would slow every page")]
     fn read(
         &self,
         py: Python,
         entry: u64,
-        out: Region,
-        counts: Option<(Region, usize)>,
         serialized: bool,
+        out_address: usize,
+        out_size: usize,
+        counts_address: usize,
+        counts_size: usize,
+        count_width: Option<usize>,
     ) -> PyResult<(u64, u64)> {
-        let counts = counts.map(|(region, width)| {
-            (bytes_at(region), if width == 8 { DType::U64 } else { DType::U32 })
+        let counts = count_width.map(|width| {
+            let dtype = if width == 8 { DType::U64 } else { DType::U32 };
+            (bytes_at(counts_address, counts_size), dtype)
         });
-        let destination = Destination { out: bytes_at(out), counts, serialized };
+        let destination = Destination { out: bytes_at(out_address, out_size), counts, serialized };
         let entries =
             waiting_if(py, self.is_remote, || lock(&self.reader).read(entry, destination))?
                 .or_raise()?;

@@ -29,21 +29,30 @@ struct MemberFields {
     sample_idx: Option<usize>,
 }
 
-/// A chain's tables, and its partition as JSON.
-type Chain = (Members, String);
+/// The attributes of Python's `ChainRange`.
+#[derive(FromPyObject)]
+struct Chain {
+    members: Members,
+    partition_json: String,
+}
 
-/// A friend's alias, the friend that has its keys, and its entries.
-type FriendFields = (String, Option<usize>, FriendEntries);
+/// The attributes of Python's `PairedFriend`.
+#[derive(FromPyObject)]
+struct PairedFriend {
+    alias: String,
+    parent_idx: Option<usize>,
+    entries: FriendEntries,
+}
 
 /// How a friend is paired: by an index, or by position as a [`Chain`].
 #[derive(FromPyObject)]
 enum FriendEntries {
     ByIndex(Py<Indexed>),
-    ByPosition(Members, String),
+    ByPosition(Chain),
 }
 
 fn files(
-    (members, partition): Chain,
+    Chain { members, partition_json }: Chain,
     samples: &[Arc<Sample>],
     access: &Access,
 ) -> PyResult<Arc<Files>> {
@@ -55,13 +64,13 @@ fn files(
     };
     match members {
         Members::InMemory(table) => {
-            Ok(Files::in_memory(Arc::clone(&table.get().0), parsed(&partition)?))
+            Ok(Files::in_memory(Arc::clone(&table.get().0), parsed(&partition_json)?))
         }
         Members::InFiles(members) if members.is_empty() => Err(invalid("no files were given")),
         Members::InFiles(members) => Ok(Files::new(
             members.into_iter().map(member).collect(),
             Arc::clone(&access.0),
-            parsed(&partition)?,
+            parsed(&partition_json)?,
         )),
     }
 }
@@ -92,11 +101,19 @@ impl Indexed {
             Some(KeyingFields::Built(formulas)) => Keying::Built(formulas),
             Some(KeyingFields::Of(other)) => Keying::Of(Arc::clone(&other.get().0)),
         };
-        let files = files((members, "null".into()), &[], access)?;
+        let files = files(Chain { members, partition_json: "null".into() }, &[], access)?;
         let indexed = skirret_frame::Indexed::new(files, keying);
         waiting(py, || indexed.check())?.or_raise()?;
         Ok(Self(indexed))
     }
+}
+
+/// What [`Dataset::inspect`] has learnt about a file that opens.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Inspection {
+    num_entries: u64,
+    /// Whether the file has passed the checks.
+    is_checked: bool,
 }
 
 /// A main chain and its friends. Wraps [`skirret_frame::Dataset`].
@@ -109,18 +126,18 @@ impl Dataset {
     #[new]
     fn new(
         main: Chain,
-        friends: Vec<FriendFields>,
+        friends: Vec<PairedFriend>,
         samples: &str,
         skips: &str,
         access: &Access,
     ) -> PyResult<Self> {
         let samples: Vec<Sample> = parsed(samples)?;
         let samples: Vec<_> = samples.into_iter().map(Arc::new).collect();
-        let friend = |(alias, parent_idx, entries): FriendFields| {
+        let friend = |PairedFriend { alias, parent_idx, entries }| {
             let pairing = match entries {
                 FriendEntries::ByIndex(indexed) => Pairing::ByIndex(Arc::clone(&indexed.get().0)),
-                FriendEntries::ByPosition(members, partition) => {
-                    Pairing::ByPosition(files((members, partition), &samples, access)?)
+                FriendEntries::ByPosition(chain) => {
+                    Pairing::ByPosition(files(chain, &samples, access)?)
                 }
             };
             Ok(Friend { alias, parent_idx, pairing })
@@ -130,7 +147,7 @@ impl Dataset {
         skirret_frame::Dataset::new(main, friends, parsed(skips)?).map(Self).or_raise()
     }
 
-    /// Returns a file's entry count and whether it passed the `checks`, or why it is skipped.
+    /// Opens a file and runs any `checks`. Returns an [`Inspection`], or why the file is skipped.
     fn inspect<'py>(
         &self,
         py: Python<'py>,
@@ -139,7 +156,10 @@ impl Dataset {
     ) -> PyResult<Bound<'py, PyAny>> {
         let checks = checks.map(|checks| (&checks.plan, &*checks.linker));
         match waiting(py, || self.0.inspect(file_idx, checks))?.or_raise()? {
-            Ok(opened) => (opened.num_entries, opened.is_checked).into_bound_py_any(py),
+            Ok(opened) => {
+                Inspection { num_entries: opened.num_entries, is_checked: opened.is_checked }
+                    .into_bound_py_any(py)
+            }
             Err(cause) => cause.into_bound_py_any(py),
         }
     }

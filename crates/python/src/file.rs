@@ -18,6 +18,24 @@ use crate::table::Table;
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct File(pub skirret_scan::File);
 
+/// The description of one object in a file, at its latest cycle.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct ObjectSummary {
+    path: String,
+    class_name: String,
+    /// "table", "directory", "histogram", "mergeable", "never merged" or "other".
+    kind: &'static str,
+}
+
+/// The description of one key: one cycle of an object.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct KeySummary {
+    path: String,
+    class_name: String,
+    title: String,
+    cycle: u16,
+}
+
 fn kind_of(entry: &Entry) -> &'static str {
     match entry {
         _ if entry.is_table() => "table",
@@ -61,13 +79,14 @@ impl File {
         py.detach(|| self.0.close());
     }
 
-    /// Returns the path, class and kind of each object.
-    fn objects(&self, py: Python) -> PyResult<Vec<(String, String, &'static str)>> {
+    fn objects(&self, py: Python) -> PyResult<Vec<ObjectSummary>> {
         let entries = self.waiting(py, || self.0.entries())?.or_raise()?;
-        Ok(entries
-            .iter()
-            .map(|entry| (entry.path.clone(), entry.class.clone(), kind_of(entry)))
-            .collect())
+        let summary = |entry: Entry| ObjectSummary {
+            kind: kind_of(&entry),
+            path: entry.path,
+            class_name: entry.class,
+        };
+        Ok(entries.into_iter().map(summary).collect())
     }
 
     fn kind(&self, py: Python, path: &str) -> PyResult<&'static str> {
@@ -116,15 +135,18 @@ impl File {
         self.waiting(py, || self.0.title())?.or_raise()
     }
 
-    /// Returns the path, class, title and cycle of each key.
-    /// The latest cycle of a name comes first.
-    fn keys(&self, py: Python) -> PyResult<Vec<(String, String, String, u16)>> {
+    /// Lists all keys. The latest cycle of a name comes first.
+    fn keys(&self, py: Python) -> PyResult<Vec<KeySummary>> {
         let entries = self.waiting(py, || self.0.entries())?.or_raise()?;
         let cycles =
             entries.iter().flat_map(|entry| [entry].into_iter().chain(entry.earlier.iter().rev()));
-        Ok(cycles
-            .map(|key| (key.path.clone(), key.class.clone(), key.title.clone(), key.cycle))
-            .collect())
+        let summary = |key: &Entry| KeySummary {
+            path: key.path.clone(),
+            class_name: key.class.clone(),
+            title: key.title.clone(),
+            cycle: key.cycle,
+        };
+        Ok(cycles.map(summary).collect())
     }
 
     /// Returns the paths of the objects with earlier cycles, other than a tree's backups of itself.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use skirret_frame::code::Linker;
-use skirret_frame::{Action, FriendTable, NodeId, TokenScan, Variation};
+use skirret_frame::{Action, NodeId, TokenScan};
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, invalid, lock, parsed};
@@ -31,13 +31,40 @@ pub(crate) enum Verdict {
     Doubtful { columns: Vec<String>, mistake: String },
 }
 
-/// A variation's name, tags and columns.
-type VariationFields = (String, Vec<String>, Vec<String>);
-/// An action as JSON, and the variations to compute it for. None stands for the nominal one.
-type Booking = (String, Vec<Option<(String, String)>>);
+/// A friend of a frame's first file. See [`skirret_frame::FriendTable`].
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct FriendTable {
+    alias: String,
+    table: Py<Table>,
+    /// Whether the friend is saved with the tree, rather than added by the user.
+    is_stored: bool,
+}
 
-fn fields(variation: &Variation) -> VariationFields {
-    (variation.name.clone(), variation.tags.clone(), variation.columns.clone())
+/// A systematic variation, with the tags of its alternatives and the columns that it varies.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Variation {
+    name: String,
+    tags: Vec<String>,
+    columns: Vec<String>,
+}
+
+impl From<&skirret_frame::Variation> for Variation {
+    fn from(variation: &skirret_frame::Variation) -> Self {
+        Self {
+            name: variation.name.clone(),
+            tags: variation.tags.clone(),
+            columns: variation.columns.clone(),
+        }
+    }
+}
+
+/// The attributes of Python's `Booking`, as far as a plan needs them.
+#[derive(FromPyObject)]
+struct Booking {
+    /// Each action as JSON.
+    actions: Vec<String>,
+    /// The name and tag of each variation to compute the actions for. None is the nominal one.
+    variations: Vec<Option<(String, String)>>,
 }
 
 impl Graph {
@@ -177,31 +204,37 @@ impl Graph {
         self.with(py, |graph| Table(Arc::clone(graph.first_table())))
     }
 
-    /// Returns each friend of the first file: its alias, its table, and whether it is a stored one.
-    fn friends(&self, py: Python) -> Vec<(String, Table, bool)> {
-        let fields = |friend: &FriendTable| {
-            (friend.alias.clone(), Table(Arc::clone(&friend.table)), friend.is_stored)
+    fn friends(&self, py: Python) -> PyResult<Vec<FriendTable>> {
+        let for_python = |friend: skirret_frame::FriendTable| {
+            let table = Py::new(py, Table(friend.table))?;
+            Ok(FriendTable { alias: friend.alias, table, is_stored: friend.is_stored })
         };
-        self.with(py, |graph| graph.friends().iter().map(fields).collect())
+        self.with(py, |graph| graph.friends().to_vec()).into_iter().map(for_python).collect()
     }
 
     fn follows_call(&self, py: Python, node: usize, names: Vec<String>) -> bool {
         self.with(py, |graph| graph.follows_call(NodeId(node), &names))
     }
 
-    fn variations(&self, py: Python, node: usize) -> Vec<VariationFields> {
-        self.with(py, |graph| graph.variations(NodeId(node)).map(fields).collect())
+    fn variations(&self, py: Python, node: usize) -> Vec<Variation> {
+        self.with(py, |graph| graph.variations(NodeId(node)).map(Variation::from).collect())
     }
 
-    fn variations_of_column(&self, py: Python, node: usize, name: &str) -> Vec<VariationFields> {
+    fn variations_of_column(&self, py: Python, node: usize, name: &str) -> Vec<Variation> {
         self.with(py, |graph| {
-            graph.variations_of_column(NodeId(node), name).into_iter().map(fields).collect()
+            graph
+                .variations_of_column(NodeId(node), name)
+                .into_iter()
+                .map(Variation::from)
+                .collect()
         })
     }
 
-    fn variations_of(&self, py: Python, action: &str) -> PyResult<Vec<VariationFields>> {
+    fn variations_of(&self, py: Python, action: &str) -> PyResult<Vec<Variation>> {
         let action = parsed(action)?;
-        Ok(self.with(py, |graph| graph.variations_of(&action).into_iter().map(fields).collect()))
+        Ok(self.with(py, |graph| {
+            graph.variations_of(&action).into_iter().map(Variation::from).collect()
+        }))
     }
 
     /// Returns those of a Snapshot's columns that must be computed, not copied from the main table.
@@ -213,7 +246,7 @@ impl Graph {
     ) -> PyResult<Vec<(String, Type)>> {
         self.with(py, |graph| {
             let node = NodeId(node);
-let mut computed = Vec::new();
+            let mut computed = Vec::new();
             for name in names {
                 if graph.has_column(node, &name) && !graph.is_copied(node, &name) {
                     let ty = graph.column_type(node, &name).or_raise()?;
@@ -245,11 +278,12 @@ let mut computed = Vec::new();
     fn plan(&self, py: Python, bookings: Vec<Booking>) -> PyResult<Plan> {
         self.with(py, |graph| {
             let mut actions = Vec::new();
-            for (action, variations) in bookings {
-                let nominal: Action = parsed(&action)?;
-                actions.extend(
-                    variations.into_iter().map(|variation| Action { variation, ..nominal.clone() }),
-                );
+            for booking in bookings {
+                for action in &booking.actions {
+                    let nominal: Action = parsed(action)?;
+                    let varied = |variation| Action { variation, ..nominal.clone() };
+                    actions.extend(booking.variations.iter().cloned().map(varied));
+                }
             }
             Ok(Plan { plan: graph.plan(actions).or_raise()?, linker: Arc::clone(&self.linker) })
         })

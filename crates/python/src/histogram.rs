@@ -5,9 +5,7 @@ use std::ops::RangeInclusive;
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString, PyTuple};
-use skirret_histogram::{
-    Bins, Buffer, Coordinate, ErrorMode, Histogram as Core, Precision, Statistics,
-};
+use skirret_histogram::{Bins, Buffer, Coordinate, ErrorMode, Histogram as Core, Precision};
 
 use crate::axis::{Axis, Binning};
 use crate::errors::{OrRaise, invalid};
@@ -18,8 +16,31 @@ pub(crate) struct Histogram(pub Core);
 
 /// The first and the last bin of each axis.
 type Ranges = Vec<(usize, usize)>;
-/// The sums of the weights and of their squares, the moments, and the products.
-type Sums = (f64, f64, Vec<[f64; 2]>, [f64; 3]);
+
+/// The sums behind a histogram's statistics. See [`skirret_histogram::Statistics`].
+#[derive(Clone)]
+#[pyclass(frozen, get_all, from_py_object, module = "skirret._core")]
+pub(crate) struct Statistics {
+    weights: f64,
+    squared_weights: f64,
+    moments: Vec<[f64; 2]>,
+    products: [f64; 3],
+}
+
+#[pymethods]
+impl Statistics {
+    #[new]
+    fn new(weights: f64, squared_weights: f64, moments: Vec<[f64; 2]>, products: [f64; 3]) -> Self {
+        Self { weights, squared_weights, moments, products }
+    }
+}
+
+/// The sum of some cells, and its error.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Integral {
+    value: f64,
+    error: f64,
+}
 
 fn inclusive(ranges: Ranges) -> Vec<RangeInclusive<usize>> {
     ranges.into_iter().map(|(first, last)| first..=last).collect()
@@ -204,24 +225,47 @@ impl Histogram {
         *flag
     }
 
-    /// A profile's error mode, and the limits of its values. None for a plain histogram.
     #[getter]
-    fn profile(&self) -> Option<(i64, [f64; 2])> {
-        self.0.profile.as_ref().map(|profile| (profile.error_mode as i64, profile.limits))
+    fn is_profile(&self) -> bool {
+        self.0.profile.is_some()
+    }
+
+    /// ROOT's number for a profile's error option. A plain histogram has 0, and ignores a new one.
+    #[getter]
+    fn error_mode(&self) -> i64 {
+        self.0.profile.as_ref().map_or(0, |profile| profile.error_mode as i64)
     }
 
     #[setter]
-    fn set_profile(&mut self, settings: (i64, [f64; 2])) {
-        let (error_mode, limits) = settings;
+    fn set_error_mode(&mut self, code: i64) {
         if let Some(profile) = &mut self.0.profile {
-            profile.error_mode = ErrorMode::of_code(error_mode);
+            profile.error_mode = ErrorMode::of_code(code);
+        }
+    }
+
+    /// The limits of a profile's values. A plain histogram has zeros, and ignores new ones.
+    #[getter]
+    fn value_limits(&self) -> [f64; 2] {
+        self.0.profile.as_ref().map_or([0.0; 2], |profile| profile.limits)
+    }
+
+    #[setter]
+    fn set_value_limits(&mut self, limits: [f64; 2]) {
+        if let Some(profile) = &mut self.0.profile {
             profile.limits = limits;
         }
     }
 
-    /// Returns the buffer's capacity, and the number of entries that are only in the buffer.
-    fn buffer(&self) -> (usize, usize) {
-        (self.0.buffer.as_ref().map_or(0, |buffer| buffer.capacity), self.0.num_buffered())
+    /// The number of entries that the buffer can hold. 0 without a buffer.
+    #[getter]
+    fn buffer_capacity(&self) -> usize {
+        self.0.buffer.as_ref().map_or(0, |buffer| buffer.capacity)
+    }
+
+    /// The number of entries that are only in the buffer.
+    #[getter]
+    fn num_buffered(&self) -> usize {
+        self.0.num_buffered()
     }
 
     /// Ends any buffer, and starts one of this capacity unless that is zero.
@@ -365,28 +409,31 @@ impl Histogram {
 
     /// Returns the statistics that ROOT reports, or with `source` the "kept" or the "binned" ones.
     #[pyo3(signature = (source = ""))]
-    fn statistics(&mut self, source: &str) -> PyResult<Sums> {
+    fn statistics(&mut self, source: &str) -> PyResult<Statistics> {
         let histogram = self.read()?;
-        let Statistics { weights, squared_weights, moments, products } = match source {
-            "kept" => histogram.kept_statistics.clone(),
-            "binned" => histogram.binned_statistics(),
-            _ => histogram.statistics(),
-        };
-        Ok((weights, squared_weights, moments, products))
+        let skirret_histogram::Statistics { weights, squared_weights, moments, products } =
+            match source {
+                "kept" => histogram.kept_statistics.clone(),
+                "binned" => histogram.binned_statistics(),
+                _ => histogram.statistics(),
+            };
+        Ok(Statistics { weights, squared_weights, moments, products })
     }
 
-    fn put_statistics(&mut self, sums: Sums) {
-        let (weights, squared_weights, mut moments, products) = sums;
+    fn put_statistics(&mut self, statistics: Statistics) {
+        let Statistics { weights, squared_weights, mut moments, products } = statistics;
         moments.resize(self.0.num_values(), [0.0; 2]);
-        self.0.kept_statistics = Statistics { weights, squared_weights, moments, products };
+        self.0.kept_statistics =
+            skirret_histogram::Statistics { weights, squared_weights, moments, products };
     }
 
     fn reset_statistics(&mut self) -> PyResult<()> {
         self.edit().map(Core::reset_statistics)
     }
 
-    fn integral(&mut self, ranges: Ranges, by_volume: bool) -> PyResult<(f64, f64)> {
-        Ok(self.read()?.integral(&inclusive(ranges), by_volume))
+    fn integral(&mut self, ranges: Ranges, by_volume: bool) -> PyResult<Integral> {
+        let (value, error) = self.read()?.integral(&inclusive(ranges), by_volume);
+        Ok(Integral { value, error })
     }
 
     fn extreme_cell(&mut self, sign: f64, limit: f64) -> PyResult<Option<usize>> {
@@ -415,9 +462,16 @@ impl Histogram {
     }
 
     /// Becomes the "sum", the "product", the "ratio" or the "efficiency" of two others.
-    fn combine(this: &Bound<Self>, kind: &str, terms: [(Bound<Self>, f64); 2]) -> PyResult<()> {
-        let [(one, c1), (other, c2)] = terms;
-        let terms = [(&Self::operand(&one)?, c1), (&Self::operand(&other)?, c2)];
+    /// As in ROOT, `c1` and `c2` are their factors.
+    fn combine(
+        this: &Bound<Self>,
+        kind: &str,
+        one: &Bound<Self>,
+        c1: f64,
+        other: &Bound<Self>,
+        c2: f64,
+    ) -> PyResult<()> {
+        let terms = [(&Self::operand(one)?, c1), (&Self::operand(other)?, c2)];
         let mut target = this.try_borrow_mut()?;
         let combined = match kind {
             "sum" => target.edit()?.set_to_sum(terms),

@@ -4,25 +4,49 @@ use std::collections::{BTreeMap, HashSet};
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use skirret_elf::{Reach, Variable};
 
 use crate::errors::invalid;
 
-/// The fields of Python's `Reach`.
-type ReachFields = (Vec<String>, Vec<String>, String);
-/// The fields of Python's `Variable`s, and the reach of each export.
-type ObjectSymbols = (Vec<(String, bool, bool)>, BTreeMap<String, ReachFields>);
+/// A writable variable in an object file. See [`skirret_elf::Variable`].
+#[derive(Clone)]
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Variable {
+    symbol: String,
+    is_shared: bool,
+    is_thread_local: bool,
+}
 
-/// Lists an object file's variables, and what each of its exports can reach.
+/// All that an export may read, write or call. See [`skirret_elf::Reach`].
+#[derive(Clone)]
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Reach {
+    variables: Vec<String>,
+    undefined: Vec<String>,
+    digest: String,
+}
+
+/// An object file's variables, and what each of its exports can reach.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct Symbols {
+    variables: Vec<Variable>,
+    exports: BTreeMap<String, Reach>,
+}
+
 #[pyfunction]
-pub(crate) fn read_symbols(content: &[u8]) -> PyResult<ObjectSymbols> {
+pub(crate) fn read_symbols(content: &[u8]) -> PyResult<Symbols> {
     let analysis = skirret_elf::analyse(content).map_err(invalid)?;
-    let variable =
-        |variable: Variable| (variable.symbol, variable.is_shared, variable.is_thread_local);
-    let fields = |reach: Reach| (reach.variables, reach.undefined, reach.digest);
-    let variables = analysis.variables.into_iter().map(variable).collect();
-    let exports = analysis.exports.into_iter().map(|(name, reach)| (name, fields(reach)));
-    Ok((variables, exports.collect()))
+    let variable = |skirret_elf::Variable { symbol, is_shared, is_thread_local }| Variable {
+        symbol,
+        is_shared,
+        is_thread_local,
+    };
+    let export = |(name, skirret_elf::Reach { variables, undefined, digest })| {
+        (name, Reach { variables, undefined, digest })
+    };
+    Ok(Symbols {
+        variables: analysis.variables.into_iter().map(variable).collect(),
+        exports: analysis.exports.into_iter().map(export).collect(),
+    })
 }
 
 #[pyfunction]

@@ -69,14 +69,34 @@ pub(crate) fn can_copy(py: Python, table: CopiedTable) -> PyResult<bool> {
     waiting(py, || skirret_write::can_copy(&table.into()))?.or_raise()
 }
 
-/// The files, how to reach them, the table's path, and any choice of columns.
+/// The attributes of Python's `CopiedTable`.
 #[derive(FromPyObject)]
-pub(crate) struct CopiedTable(Vec<PathBuf>, Py<Access>, String, Option<Vec<String>>);
+pub(crate) struct CopiedTable {
+    files: Vec<PathBuf>,
+    access: Py<Access>,
+    path: String,
+    columns: Option<Vec<String>>,
+}
 
 impl From<CopiedTable> for TableCopy {
-    fn from(CopiedTable(files, access, path, columns): CopiedTable) -> Self {
+    fn from(CopiedTable { files, access, path, columns }: CopiedTable) -> Self {
         Self { files, fetcher: access.get().0.clone(), path, columns }
     }
+}
+
+/// The outcome of [`Output::copy_table`].
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct CopyOutcome {
+    num_entries: u64,
+    /// What the table had beside its columns that the copy lacks.
+    lost_extras: Vec<&'static str>,
+}
+
+/// The attributes of Python's `ValidityBit`.
+#[derive(FromPyObject)]
+struct ValidityBit {
+    mask: String,
+    bit_idx: u32,
 }
 
 /// A file that is being written. It holds None once it is committed or discarded.
@@ -171,8 +191,10 @@ impl Output {
         &self,
         py: Python,
         path: &str,
-        bits: BTreeMap<String, (String, u32)>,
+        bits: BTreeMap<String, ValidityBit>,
     ) -> PyResult<()> {
+        let bits =
+            bits.into_iter().map(|(column, bit)| (column, (bit.mask, bit.bit_idx))).collect();
         py.detach(|| self.with(|output| output.add_validity_bits(path, &bits)))
     }
 
@@ -227,12 +249,13 @@ impl Output {
         compression: Option<&str>,
         threads: usize,
         report: Py<PyAny>,
-    ) -> PyResult<(u64, Vec<&'static str>)> {
+    ) -> PyResult<CopyOutcome> {
         let copy = table.into();
         let recoding = recoding(compression, threads)?;
-        monitored(py, &report, |monitor| {
+        let (num_entries, lost_extras) = monitored(py, &report, |monitor| {
             self.with(|output| output.copy_table(&copy, recoding, monitor))
-        })
+        })?;
+        Ok(CopyOutcome { num_entries, lost_extras })
     }
 
     fn arrange(&self, py: Python, paths: Vec<String>) -> PyResult<()> {

@@ -11,8 +11,14 @@ use crate::output::{Output, Storage, format_named};
 use crate::table::Table;
 use crate::types::Type;
 
-/// The name to write, the name to read, any counter, and whether it may not be left out.
-type WantedColumn = (String, String, Option<String>, bool);
+/// The attributes of Python's `OutputColumn`.
+#[derive(FromPyObject)]
+struct ColumnFields {
+    name: String,
+    source_name: String,
+    counter: Option<String>,
+    is_listed: bool,
+}
 
 /// Writes a table from the columns of another, and from computed ones.
 #[pyclass(frozen, module = "skirret._core")]
@@ -26,21 +32,21 @@ impl Rewriter {
     #[pyo3(signature = (first, columns, path, format, computed = HashMap::new(), verbatim = HashSet::new()))]
     fn new(
         first: &Table,
-        columns: Vec<WantedColumn>,
+        columns: Vec<ColumnFields>,
         path: &str,
         format: &str,
         computed: HashMap<String, Type>,
         verbatim: HashSet<String>,
     ) -> PyResult<Self> {
-        let to_column = |(name, column, counter, is_required): WantedColumn| {
+        let to_column = |ColumnFields { name, source_name: column, counter, is_listed }| {
             let origin = match computed.get(&column) {
                 Some(Type(ty)) => ColumnSource::Computed(ty.clone()),
                 None if verbatim.contains(&column) => ColumnSource::Verbatim(column),
                 None => ColumnSource::Stored { column, counter },
             };
-            Ok(OutputColumn { name, origin, is_required })
+            OutputColumn { name, origin, is_required: is_listed }
         };
-        let columns = columns.into_iter().map(to_column).collect::<PyResult<_>>()?;
+        let columns = columns.into_iter().map(to_column).collect();
         let rewriter = skirret_write::Rewriter::new(&first.0, columns, path, format_named(format));
         Ok(Self(Mutex::new(rewriter.or_raise()?)))
     }

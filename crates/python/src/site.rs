@@ -9,13 +9,20 @@ use toml::de::{DeTable, DeValue};
 use crate::errors::{invalid, parsed};
 use crate::monitor::interruptible;
 
-/// A TOML value's keys, line and text. A table has no text.
-type Entry = (Vec<String>, usize, Option<String>);
+/// One value or table of a TOML document.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct TomlEntry {
+    /// The keys of the tables above the entry, and then its own.
+    keys: Vec<String>,
+    line: usize,
+    /// The value as text. None for a table.
+    value: Option<String>,
+}
 
 /// Parses TOML into values with their lines, which `tomllib` does not tell.
 /// An error starts with its line.
 #[pyfunction]
-pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<Entry>> {
+pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<TomlEntry>> {
     let line_at = |at: usize| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
     let document = DeTable::parse(text).map_err(|error| {
         invalid(format_args!(
@@ -37,10 +44,10 @@ pub(crate) fn toml_entries(text: &str) -> PyResult<Vec<Entry>> {
                 DeValue::String(string) => Some(string.to_string()),
                 _ => Some(text.get(value.span()).unwrap_or_default().into()),
             };
-            entries.push((keys, line_at(key.span().start), value_text));
+            entries.push(TomlEntry { keys, line: line_at(key.span().start), value: value_text });
         }
     }
-    entries.sort_by_key(|(_, line, _)| *line);
+    entries.sort_by_key(|entry| entry.line);
     Ok(entries)
 }
 

@@ -21,8 +21,44 @@ use crate::{incoming, types};
 #[pyclass(frozen, module = "skirret._core")]
 pub(crate) struct Table(pub Arc<skirret_scan::Table>);
 
-/// A column's path, role and type, and what stands in the way of reading it.
-type Description = (String, &'static str, String, Option<String>);
+/// The description of one column of a table.
+#[derive(PartialEq)]
+#[pyclass(frozen, get_all, eq, module = "skirret._core")]
+pub(crate) struct ColumnSummary {
+    path: String,
+    /// "data"; "group" for a split branch; "member" of another column; or "leaf" of a leaf list.
+    role: &'static str,
+    type_name: String,
+    /// Why the column cannot be read. None if it can.
+    obstacle: Option<String>,
+}
+
+/// A friend as it is saved with a tree.
+#[derive(Clone)]
+#[pyclass(frozen, get_all, from_py_object, module = "skirret._core")]
+pub(crate) struct StoredFriend {
+    pub alias: String,
+    pub table: String,
+    /// The path as the writer spelt it. Empty for the tree's own file.
+    pub file: String,
+}
+
+#[pymethods]
+impl StoredFriend {
+    #[new]
+    fn new(alias: String, table: String, file: String) -> Self {
+        Self { alias, table, file }
+    }
+}
+
+/// The index that is saved with a tree.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct StoredIndex {
+    major_formula: String,
+    minor_formula: String,
+    /// Rows of three 64-bit integers: the major key, the minor key and the entry.
+    rows: Py<Memory>,
+}
 
 impl Table {
     pub(crate) fn new(table: skirret_scan::Table) -> Self {
@@ -30,14 +66,19 @@ impl Table {
     }
 }
 
-fn describe(column: &Column) -> Description {
+fn describe(column: &Column) -> ColumnSummary {
     let role = match column.role {
         Role::Data => "data",
         Role::Group => "group",
         Role::Member => "member",
         Role::Leaf => "leaf",
     };
-    (column.path.clone(), role, column.type_name.clone(), column.layout.as_ref().err().cloned())
+    ColumnSummary {
+        path: column.path.clone(),
+        role,
+        type_name: column.type_name.clone(),
+        obstacle: column.layout.as_ref().err().cloned(),
+    }
 }
 
 #[pymethods]
@@ -61,11 +102,11 @@ impl Table {
         self.0.num_entries()
     }
 
-    fn columns(&self) -> Vec<Description> {
+    fn columns(&self) -> Vec<ColumnSummary> {
         self.0.columns().iter().map(describe).collect()
     }
 
-    fn column(&self, column_idx: usize) -> Description {
+    fn column(&self, column_idx: usize) -> ColumnSummary {
         describe(&self.0.columns()[column_idx])
     }
 
@@ -128,13 +169,13 @@ impl Table {
         self.0.links().index.is_some()
     }
 
-    /// The formulas of the saved index's keys, and its rows of major key, minor key and entry.
-    fn stored_index(&self) -> PyResult<Option<([String; 2], Memory)>> {
+    fn stored_index(&self, py: Python) -> PyResult<Option<StoredIndex>> {
         let Some(index) = &self.0.links().index else { return Ok(None) };
         let index = index.as_ref().map_err(invalid)?;
         let rows = index.rows().flat_map(|([major, minor], entry)| [major, minor, entry as i64]);
         let rows = Values::from(&rows.collect::<Vec<_>>()[..]);
-        Ok(Some((index.keys.clone(), Memory(rows))))
+        let [major_formula, minor_formula] = index.keys.clone();
+        Ok(Some(StoredIndex { major_formula, minor_formula, rows: Py::new(py, Memory(rows))? }))
     }
 
     /// The tree's aliases, each with its formula.
@@ -143,15 +184,10 @@ impl Table {
         self.0.links().aliases.clone()
     }
 
-    /// The alias, the tree and the file of each friend that is saved with it.
     #[getter]
-    fn friends(&self) -> Vec<(&str, &str, &str)> {
-        self.0
-            .links()
-            .friends
-            .iter()
-            .map(|friend| (&*friend.alias, &*friend.table, &*friend.file))
-            .collect()
+    fn friends(&self) -> Vec<StoredFriend> {
+        let friends = self.0.links().friends.iter().cloned();
+        friends.map(|friend| StoredFriend::new(friend.alias, friend.table, friend.file)).collect()
     }
 
     /// Whether it is a TTree.

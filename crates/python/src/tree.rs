@@ -6,13 +6,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use skirret_column::{DType, Type};
 use skirret_histogram::Axis;
-use skirret_write::{Attachments, NewLeaf, StoredFriend, TreeHeader, TreeIndex};
+use skirret_write::{Attachments, NewLeaf, TreeHeader, TreeIndex};
 
 use crate::errors::{OrRaise, invalid, lock};
 use crate::incoming;
 use crate::monitor::waiting;
 use crate::output::{Output, parse_compression};
-use crate::table::Table;
+use crate::table::{StoredFriend, Table};
 
 /// The fields of Python's `BranchSummary`. See [`skirret_write::BranchSummary`].
 #[derive(IntoPyObject)]
@@ -74,23 +74,35 @@ fn summaries(branches: Vec<skirret_write::BranchSummary>) -> Vec<BranchSummary> 
     branches.into_iter().map(of_branch).collect()
 }
 
-/// The number of bins and the limits that ROOT chooses for values from `low` to `high`.
-#[pyfunction]
-pub(crate) fn covering_axis(
+/// An axis of equal bins.
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct EvenAxis {
     bins: usize,
     low: f64,
     high: f64,
-    is_integer: bool,
-) -> (usize, f64, f64) {
+}
+
+/// Returns the axis that ROOT chooses for values from `low` to `high`.
+#[pyfunction]
+pub(crate) fn covering_axis(bins: usize, low: f64, high: f64, is_integer: bool) -> EvenAxis {
     let axis = Axis { is_integer, ..Axis::even(bins, 0.0, 0.0) }.fitted(low, high);
-    (axis.bins, axis.low, axis.high)
+    EvenAxis { bins: axis.bins, low: axis.low, high: axis.high }
+}
+
+/// One column that a [`Translation`] defines.
+#[derive(Clone)]
+#[pyclass(frozen, get_all, module = "skirret._core")]
+pub(crate) struct FormulaStep {
+    name: String,
+    code: String,
+    /// Whether the code is in the built-in language.
+    is_built_in: bool,
 }
 
 /// `TTreeFormula`s as the steps of a frame. See [`skirret_frame::Translation`].
 #[pyclass(frozen, get_all, module = "skirret._core")]
 pub(crate) struct Translation {
-    /// Each step's name and code, and whether that is built in.
-    steps: Vec<(String, String, bool)>,
+    steps: Vec<FormulaStep>,
     columns: Vec<String>,
     condition: Option<String>,
     values: Vec<String>,
@@ -105,7 +117,11 @@ impl From<skirret_frame::Translation> for Translation {
             steps: translation
                 .steps
                 .into_iter()
-                .map(|step| (step.name, step.code, step.is_built_in))
+                .map(|step| FormulaStep {
+                    name: step.name,
+                    code: step.code,
+                    is_built_in: step.is_built_in,
+                })
                 .collect(),
             columns: translation.columns,
             condition: translation.condition,
@@ -135,10 +151,17 @@ struct Header<'py> {
     title: String,
     weight: f64,
     aliases: Vec<(String, String)>,
-    /// Each friend's alias, tree and file.
-    friends: Vec<(String, String, String)>,
-    /// The index: the formulas of its keys, and its arrays.
-    index: Option<([String; 2], [Bound<'py, PyBytes>; 3])>,
+    friends: Vec<StoredFriend>,
+    index: Option<SavedIndex<'py>>,
+}
+
+/// The attributes of Python's `SavedIndex`.
+#[derive(FromPyObject)]
+struct SavedIndex<'py> {
+    formulas: [String; 2],
+    majors: Bound<'py, PyBytes>,
+    minors: Bound<'py, PyBytes>,
+    entries: Bound<'py, PyBytes>,
 }
 
 impl From<Header<'_>> for TreeHeader {
@@ -146,8 +169,15 @@ impl From<Header<'_>> for TreeHeader {
         let numbers = |bytes: Bound<PyBytes>| {
             bytes.as_bytes().as_chunks().0.iter().copied().map(i64::from_ne_bytes).collect()
         };
-        let index = index.map(|(keys, arrays)| TreeIndex { keys, arrays: arrays.map(numbers) });
-        let friend = |(alias, table, file)| StoredFriend { alias, table, file };
+        let index = index.map(|SavedIndex { formulas, majors, minors, entries }| TreeIndex {
+            keys: formulas,
+            arrays: [majors, minors, entries].map(numbers),
+        });
+        let friend = |StoredFriend { alias, table, file }| skirret_write::StoredFriend {
+            alias,
+            table,
+            file,
+        };
         let friends = friends.into_iter().map(friend).collect();
         let ntuple_class = class_name.starts_with("TNtuple").then_some(class_name);
         Self { title, weight, ntuple_class, attachments: Attachments { aliases, index, friends } }

@@ -472,7 +472,9 @@ def _empty(binning: tuple[Any, ...]) -> TH1:
 
 
 def _has_weights(histogram: TH1) -> bool:
-    weights, squares, *_ = histogram._bins.statistics()
+    statistics = histogram._bins.statistics()
+    weights = statistics.weights
+    squares = statistics.squared_weights
     tolerance = 1e-5 if histogram._letter == "F" else 1e-12
     return bool(histogram.GetSumw2N()) and abs(weights - squares) > tolerance * max(
         abs(weights), squares

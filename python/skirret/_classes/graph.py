@@ -18,6 +18,7 @@ from skirret._common import locations
 from skirret._common.errors import ArgumentTypeError, Error, require_integer
 from skirret._histogram import TH1, TH1F
 from skirret._histogram.axis import TAxis
+from skirret._histogram.binning import Binning
 from skirret._histogram.buffers import doubles, give
 from skirret._histogram.styles import UNSET
 
@@ -406,7 +407,7 @@ class TGraph(TNamed, WithFunctions, TAttLine, TAttFill, TAttMarker):
         ymin = ymin if self.GetMinimum() == UNSET else self.GetMinimum()
         ymax = ymax if self.GetMaximum() == UNSET else self.GetMaximum()
         ymin = 0.9 * bottom if ymin < 0 <= bottom else ymin
-        binning = (max(self._count, 100), xmin, xmax, list[float]())
+        binning = Binning(max(self._count, 100), xmin, xmax, [])
         if self._frame is None:
             self._frame = TH1F._of(_core.Histogram.empty([binning]), self._name or "Graph")
             self._frame._title = self._title

@@ -133,14 +133,16 @@ class Contents:
     def _stored_records(self) -> dict[str, dict[str, list[Record]]]:
         """Reads all keys, by the path of their directory. The core lists a directory first."""
         records: dict[str, dict[str, list[Record]]] = {"": {}}
-        for path, class_name, title, cycle in self.stored.keys() if self.stored else ():
+        for key in self.stored.keys() if self.stored else ():
+            path = key.path
             folder = path.rpartition("/")[0]
             while folder not in records:
                 # ROOT lets a name have slashes.
                 folder = folder.rpartition("/")[0]
-            class_name = DIRECTORY if class_name == "TDirectory" else class_name
-            record = Record(folder, path[len(folder) + bool(folder) :], class_name, title, cycle)
-            records[folder].setdefault(record.name, []).append(record)
+            class_name = DIRECTORY if key.class_name == "TDirectory" else key.class_name
+            name = path[len(folder) + bool(folder) :]
+            record = Record(folder, name, class_name, key.title, key.cycle)
+            records[folder].setdefault(name, []).append(record)
             if class_name == DIRECTORY:
                 records.setdefault(path, {})
         return records

@@ -72,7 +72,7 @@ def codecs(
         except Error as error:
             raise Error(f'cannot sample "{name}": {error}') from None
         unreadable = sum(
-            role == "data" and bool(obstacle) for _, role, _, obstacle in columns.columns()
+            column.role == "data" and bool(column.obstacle) for column in columns.columns()
         )
     recommended = comparison.recommendations()
     commands = {aim: _command(file, aim, best) for aim, best in recommended.items()}

@@ -44,7 +44,7 @@ def only_table(location: Location, access: Access) -> str:
     """Returns the name of a file's only table. None or several are an error."""
     file = _core.File(location, access.core)
     path = _core.public_name(location)
-    tables = [name for name, _, kind in file.objects() if kind == "table"]
+    tables = [item.path for item in file.objects() if item.kind == "table"]
     # Closing the file is what puts its list of objects into a cache.
     file.close()
     access.flush()

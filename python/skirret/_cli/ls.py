@@ -29,8 +29,12 @@ def ls(
 
 def _list_objects(file: _core.File, as_json: bool) -> None:
     objects = [
-        (name, class_name, file.table(name).num_entries if kind == "table" else None)
-        for name, class_name, kind in file.objects()
+        (
+            item.path,
+            item.class_name,
+            file.table(item.path).num_entries if item.kind == "table" else None,
+        )
+        for item in file.objects()
     ]
     if as_json:
         keys = ("name", "class", "entries")
@@ -41,23 +45,19 @@ def _list_objects(file: _core.File, as_json: bool) -> None:
 
 def _list_columns(file: _core.File, name: str, as_json: bool) -> None:
     table = file.table(name)
-    columns = [
-        (path, type_name, obstacle)
-        for path, role, type_name, obstacle in table.columns()
-        if role != "leaf"
-    ]
+    columns = [column for column in table.columns() if column.role != "leaf"]
     if as_json:
         listed = [
-            {"name": path, "type": type_name, "readable": not obstacle}
-            for path, type_name, obstacle in columns
+            {"name": column.path, "type": column.type_name, "readable": not column.obstacle}
+            for column in columns
         ]
         print_json({"table": name, "entries": table.num_entries, "columns": listed})
     else:
         print(f"{printable(name)}: {_entries(table.num_entries)}, {len(columns):,} columns")
         print_columns(
             [
-                (path, type_name, f"({obstacle})" if obstacle else "")
-                for path, type_name, obstacle in columns
+                (column.path, column.type_name, f"({column.obstacle})" if column.obstacle else "")
+                for column in columns
             ]
         )
 

@@ -51,7 +51,7 @@ class Reach(NamedTuple):
     # The symbols of writable variables.
     variables: Sequence[str] = ()
     # The symbols that other libraries define.
-    others: Sequence[str] = ()
+    undefined: Sequence[str] = ()
     # A hash of the reachable code and data.
     digest: str = ""
 
@@ -175,7 +175,16 @@ def _compile(
     facts |= {"is_refused": run.returncode != 0, "messages": run.stderr}
     path = None if run.returncode != 0 or only_checks else work / "main.o"
     if path:
-        facts["variables"], facts["reach"] = _core.read_symbols(path.read_bytes())
+        symbols = _core.read_symbols(path.read_bytes())
+        # The facts are cached as JSON, which takes named tuples but not the core's objects.
+        facts["variables"] = [
+            Variable(variable.symbol, variable.is_shared, variable.is_thread_local)
+            for variable in symbols.variables
+        ]
+        facts["reach"] = {
+            name: Reach(reach.variables, reach.undefined, reach.digest)
+            for name, reach in symbols.exports.items()
+        }
     return artifacts.Artifact(facts, path, _other_headers(work / "headers"))
 
 

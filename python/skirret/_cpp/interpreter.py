@@ -286,7 +286,7 @@ class Interpreter:
     def records_named(self, words: set[str]) -> list[Type]:
         """Returns the classes of open frames that `words` names and the user has not declared."""
         for graph in [loop.graph for loop in list(open_loops)]:
-            tables = [graph.first_table(), *(table for _, table, _ in graph.friends())]
+            tables = [graph.first_table(), *(friend.table for friend in graph.friends())]
             self.register_classes(ty for table in tables for ty in table.classes_named(words))
         return self.undeclared_records(words, self.declared)
 

@@ -145,7 +145,7 @@ def _require_shared(variables: Sequence[compiler.Variable], names: Collection[st
 def _refuse_roots_layouts(objects: Sequence[Object]) -> None:
     """Refuses to pass our classes to a user's library, which was compiled with ROOT's layouts."""
     imported = {
-        symbol for built in objects for reach in built.reach.values() for symbol in reach.others
+        symbol for built in objects for reach in built.reach.values() for symbol in reach.undefined
     }
     for place, library in _users.items():
         for symbol in sorted(imported):

@@ -66,7 +66,7 @@ def state_in(reach: Reach, constants: Collection[str] = ()) -> list[str]:
             for symbol in reach.variables
             if not is_scratch(symbol) and symbol not in constants
         ),
-        *(symbol for symbol in reach.others if not _PURE.fullmatch(symbol)),
+        *(symbol for symbol in reach.undefined if not _PURE.fullmatch(symbol)),
     ]
 
 
@@ -75,7 +75,7 @@ def digest_of(reach: Reach, constants: Constants) -> str | None:
 
     A constant that is initialised at run time could come from anywhere, so its contents count.
     """
-    if any(map(_FOREIGN_METHODS.match, reach.others)):
+    if any(map(_FOREIGN_METHODS.match, reach.undefined)):
         return None
     contents = [constants[symbol]() for symbol in reach.variables if not is_scratch(symbol)]
     return None if None in contents else " ".join([reach.digest, *filter(None, contents)])

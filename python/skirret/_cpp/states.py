@@ -19,6 +19,7 @@ from skirret._cpp import functions
 from skirret._fit.function import TF1
 from skirret._histogram import TH1
 from skirret._histogram.axis import TAxis
+from skirret._histogram.binning import Binning
 
 Linkable = TH1 | TGraph | TEfficiency | TF1
 
@@ -117,7 +118,7 @@ def _histogram(
     extremes: Any,
 ) -> TH1:
     binnings = [
-        (len(edges) - 1, edges[0], edges[-1], [] if is_even else [*edges])
+        Binning(len(edges) - 1, edges[0], edges[-1], [] if is_even else [*edges])
         for edges, _, _, is_even, *_ in axes
     ]
     kind: Any = classes[f"TH{len(axes)}D" if class_name.startswith("TProfile") else class_name]

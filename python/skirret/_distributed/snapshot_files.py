@@ -89,7 +89,7 @@ def _is_part(path: Target, may_have_more: bool) -> bool:
     """
     try:
         file = _core.File(path) if isinstance(path, Path) else path.open()
-        names = (name for name, _, kind in file.objects() if kind != "directory")
+        names = (item.path for item in file.objects() if item.kind != "directory")
         contents = _contents(name for name in names if not name.startswith(_VALIDITY_PREFIX))
         is_marked = file.title().startswith(_title_of(path) + ("" if may_have_more else contents))
     except Error:

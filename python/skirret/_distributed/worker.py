@@ -241,8 +241,9 @@ class _Task:
             inspected = dataset.inspect(idx, self._opened.plan if opening.checks else None)
             if isinstance(inspected, str):
                 summary.skipped[files.first_idx + idx] = inspected
-                inspected = 0, False
-            summary.opened.append(Opened(*inspected))
+                summary.opened.append(Opened(num_entries=0, is_checked=False))
+            else:
+                summary.opened.append(Opened(inspected.num_entries, inspected.is_checked))
             _stop_if_cancelled(self._opened.token)
         return b""
 
@@ -288,9 +289,10 @@ class _Task:
         entries: dict[int, sources.ChainRange | _core.Indexed] = {}
         if by_position is not None:
             idxs = (idx for idx, friend in enumerate(friends) if friend.keying is None)
-            entries = dict(
-                zip(idxs, ((files.members, files.partition) for files in by_position), strict=True)
-            )
+            entries = {
+                idx: sources.ChainRange(files.members, files.partition)
+                for idx, files in zip(idxs, by_position, strict=True)
+            }
             entries |= self._opened.indices(access)
-        chain_range = self._opened.in_memory or main.members, main.partition
+        chain_range = sources.ChainRange(self._opened.in_memory or main.members, main.partition)
         return sources.dataset(chain_range, friends, entries, shared.samples, skips, access)

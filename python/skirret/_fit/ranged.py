@@ -18,6 +18,7 @@ from skirret._fit.formula import NOT_GLOBAL, Parametrised, TFormula, padded
 from skirret._fit.notation import numbered_names
 from skirret._histogram import TH1, TH1D, TH2F
 from skirret._histogram.axis import TAxis
+from skirret._histogram.binning import Binning
 from skirret._histogram.buffers import give
 from skirret._histogram.styles import UNSET
 
@@ -340,7 +341,7 @@ class Ranged(Parametrised, TAttLine, TAttFill, TAttMarker, name=""):
     def _frame(self) -> TH1:
         """Returns the function's histogram, rebinned to the current range but not refilled."""
         pairs = zip(self._counts, self._ranges, strict=True)
-        binnings = [(count, low, high, list[float]()) for count, (low, high) in pairs]
+        binnings = [Binning(count, low, high, []) for count, (low, high) in pairs]
         if not all(low < high for low, high in self._ranges):
             raise Error(f"{self} has an empty range, and so no axes")
         if self._histogram is None:

@@ -16,7 +16,10 @@ def action(node: int, kind: str, columns: Sequence[str] = (), **fields: object) 
 
 
 class Booking(NamedTuple):
-    """The actions behind one result, and the function that makes its value from their outcomes."""
+    """The actions behind one result, and the function that makes its value from their outcomes.
+
+    The core reads `actions` and `variations` by name.
+    """
 
     actions: Sequence[str]
     # Takes the outcome of each action, and returns the result's value.

@@ -103,11 +103,11 @@ class EventLoop:
 
     def _warn_of_unused_indices(self) -> None:
         by_position = {self.source.friends[idx].alias for idx in self.source.by_position()}
-        for alias, table, is_stored in self.graph.friends():
-            if alias in by_position and table.has_index and not is_stored:
+        for friend in self.graph.friends():
+            if friend.alias in by_position and friend.table.has_index and not friend.is_stored:
                 warn(
-                    f'the friend "{alias}" is paired by position: as in ROOT, a chain does not use'
-                    " the indices in its files; call its BuildIndex"
+                    f'the friend "{friend.alias}" is paired by position: as in ROOT, a chain does'
+                    " not use the indices in its files; call its BuildIndex"
                 )
 
     def clone(self) -> EventLoop:
@@ -153,7 +153,7 @@ class EventLoop:
 
     def plan(self, actions: Iterable[str]) -> _core.Plan:
         """Returns a plan of these actions, without variations."""
-        return self.graph.plan([(action, (None,)) for action in actions])
+        return self.graph.plan([Booking([*actions], finish=lambda *outcomes: outcomes)])
 
     def run_now(self, actions: Sequence[str]) -> list[Any]:
         """Runs these actions locally and returns their outcomes, leaving booked results alone."""
@@ -179,9 +179,7 @@ class EventLoop:
         # In the order of booking, so that the first decides what becomes of a file that they share.
         snapshots = [booking.snapshot for booking in bookings if booking.snapshot]
         snapshots.sort(key=lambda snapshot: snapshot.number)
-        plan = self.graph.plan(
-            [(action, booking.variations) for booking in bookings for action in booking.actions]
-        )
+        plan = self.graph.plan(bookings)
         run_results = RunResults(results, bookings, action_idxs)
         logging.inform(f"Starting event loop number {self.runs}.")
         run_results.show_start(plan, self.dataset)

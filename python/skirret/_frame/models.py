@@ -104,7 +104,7 @@ class Model(Public):
         """Returns a histogram's axes as arguments. As in ROOT, labels and titles are dropped."""
         axes = tuple(value for axis in histogram._axes for value in axis._arguments())
         if self._is_profile and isinstance(histogram, Profile):
-            return (*axes, *histogram._settings[1], histogram.GetErrorOption())
+            return (*axes, *histogram._bins.value_limits, histogram.GetErrorOption())
         return axes
 
     @classmethod

@@ -90,12 +90,12 @@ def _stored_names(loop: EventLoop) -> list[str]:
     """Returns the stored columns. A friend's is prefixed if an earlier table hides its name."""
     earlier = [loop.graph.first_table()]
     names = earlier[0].distinct_columns()
-    for alias, friend, is_stored in loop.graph.friends():
+    for friend in loop.graph.friends():
         # ROOT counts the friends that are stored with a tree only if it was given that tree itself.
-        if is_stored and not loop.source.chain._is_tree:
+        if friend.is_stored and not loop.source.chain._is_tree:
             continue
-        for name in friend.distinct_columns():
+        for name in friend.table.distinct_columns():
             is_hidden = any(table.has(name) for table in earlier)
-            names.append(f"{alias}.{name}" if is_hidden else name)
-        earlier.append(friend)
+            names.append(f"{friend.alias}.{name}" if is_hidden else name)
+        earlier.append(friend.table)
     return names

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from skirret import _core
 from skirret._common import config
 from skirret._common.errors import Error
 from skirret._common.public import Named, also_named
@@ -99,16 +100,15 @@ class Queries(Node):
         Variations {weight:0, weight:1} affect column weight
         """
 
-        def line(name: str, tags: list[str], columns: list[str]) -> str:
-            keys = ", ".join(f"{name}:{tag}" for tag in tags)
+        def line(variation: _core.Variation) -> str:
+            keys = ", ".join(f"{variation.name}:{tag}" for tag in variation.tags)
+            columns = variation.columns
             varied = (
                 f"column {columns[0]}" if len(columns) == 1 else f"columns {{{', '.join(columns)}}}"
             )
             return f"Variations {{{keys}}} affect {varied}\n"
 
-        return Description(
-            "".join(line(*variation) for variation in self._loop.graph.variations(self._node))
-        )
+        return Description("".join(map(line, self._loop.graph.variations(self._node))))
 
     def GetNFiles(self) -> int:
         """Returns the number of input files, after globs are expanded and without friends.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from skirret import _core
 from skirret._common import locations
@@ -39,10 +39,8 @@ class Source:
         }
 
     def dataset(self, skips_bad_files: bool, access: Access) -> _core.Dataset:
-        main = (self.in_memory or self.chain._files, None)
-        whole: dict[int, ChainRange] = {
-            idx: (members, None) for idx, members in self.by_position().items()
-        }
+        main = ChainRange(self.in_memory or self.chain._files)
+        whole = {idx: ChainRange(members) for idx, members in self.by_position().items()}
         entries = whole | indices(self.friends, access)
         skips = "bad" if skips_bad_files else "nothing"
         return dataset(main, self.friends, entries, self.samples, skips, access)
@@ -85,8 +83,25 @@ def _listed(members: Sequence[Member], start: str) -> str:
     )
 
 
-# Files or arrays, and the partition of them to read, or None for all.
-ChainRange = tuple[_core.Table | list[Member], dict[str, int] | None]
+class ChainRange(NamedTuple):
+    """Some entries of a chain. The core reads `members` and `partition_json`."""
+
+    # The chain's files, or a table in memory.
+    members: _core.Table | list[Member]
+    # The partition to read, or None for all entries.
+    partition: dict[str, int] | None = None
+
+    @property
+    def partition_json(self) -> str:
+        return json.dumps(self.partition)
+
+
+class PairedFriend(NamedTuple):
+    """A `Friend` with the entries to pair with the main chain's. The core reads it by name."""
+
+    alias: str
+    parent_idx: int | None
+    entries: ChainRange | _core.Indexed
 
 
 def dataset(
@@ -98,21 +113,11 @@ def dataset(
     access: Access,
 ) -> _core.Dataset:
     """Builds the core's data set. `entries` has what to read of each friend, by its index."""
-
-    def for_core(chain_range: Any) -> Any:
-        return (
-            chain_range
-            if isinstance(chain_range, _core.Indexed)
-            else (chain_range[0], json.dumps(chain_range[1]))
-        )
-
-    fields = [
-        (friend.alias, friend.parent_idx, for_core(entries[idx]))
+    paired = [
+        PairedFriend(friend.alias, friend.parent_idx, entries[idx])
         for idx, friend in enumerate(friends)
     ]
-    return _core.Dataset(
-        for_core(main), fields, json.dumps(samples), json.dumps(skips), access.core
-    )
+    return _core.Dataset(main, paired, json.dumps(samples), json.dumps(skips), access.core)
 
 
 def exported(table: _core.Table) -> tuple[int, list[tuple[str, Any]]]:

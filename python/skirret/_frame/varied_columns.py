@@ -8,7 +8,7 @@ from typing import TypeVar
 from skirret._common.errors import Error, require_text
 from skirret._frame.booking import action
 from skirret._frame.node import Node
-from skirret._write.snapshot import SnapshotColumns
+from skirret._write.snapshot import SnapshotColumns, ValidityBit
 
 _BITS_PER_MASK = 64
 
@@ -25,13 +25,13 @@ def expand(frame: Frame, table: str, chosen: SnapshotColumns) -> tuple[Frame, Sn
     steps = graph.variations_of(action(node, "count"))
     # By the name and the tag of each variation, the new name of each column that it changes.
     copies: dict[tuple[str, str], dict[str, str]] = {
-        (name, tag): {} for name, tags, _ in steps for tag in tags
+        (step.name, tag): {} for step in steps for tag in step.tags
     }
     for column in chosen.names:
-        for name, tags, _ in graph.variations_of_column(node, column):
-            for tag in tags:
-                varied_name = f"{column}__{name}_{tag}".replace(".", "_")
-                copies.setdefault((name, tag), {})[column] = varied_name
+        for step in graph.variations_of_column(node, column):
+            for tag in step.tags:
+                varied_name = f"{column}__{step.name}_{tag}".replace(".", "_")
+                copies.setdefault((step.name, tag), {})[column] = varied_name
     variations = sorted(copies.items(), key=lambda item: ":".join(item[0]))
     table_name = require_text(table, "the name of a table").strip("/").rpartition("/")[2]
     masks = [
@@ -42,7 +42,7 @@ def expand(frame: Frame, table: str, chosen: SnapshotColumns) -> tuple[Frame, Sn
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Error(f'with the variations, there would be two columns "{repeated[0]}"')
     validity = {
-        name.replace(".", "_"): (masks[idx // _BITS_PER_MASK], idx % _BITS_PER_MASK)
+        name.replace(".", "_"): ValidityBit(masks[idx // _BITS_PER_MASK], idx % _BITS_PER_MASK)
         for idx, group in enumerate(groups)
         for name in group
     }

@@ -13,6 +13,7 @@ from skirret._graphics.options import Words
 from skirret._graphics.style import gStyle
 from skirret._histogram import TH1, TH1F
 from skirret._histogram.axis import TAxis
+from skirret._histogram.binning import Binning
 from skirret._histogram.styles import UNSET
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def empty_histogram(name: str, title: str, limits: Range, bins: int) -> TH1F:
     """Creates a histogram that only serves as axes: in no directory, without statistics."""
     if not limits[0] < limits[1]:
         raise Error(f"an axis must increase, and cannot go from {limits[0]} to {limits[1]}")
-    histogram = TH1F._of(_core.Histogram.empty([(bins, *limits, [])]), name)
+    histogram = TH1F._of(_core.Histogram.empty([Binning(bins, *limits, [])]), name)
     histogram.SetTitle(title)
     histogram.SetStats(False)
     return histogram

@@ -217,7 +217,7 @@ class Arithmetic(Editable, name=""):
             # Done first: as an operand itself, its negative contents must get positive squares.
             self.Sumw2()
         with self._naming_operands(method, one, other):
-            self._bins.combine(kind, [(one._bins, c1), (other._bins, c2)])
+            self._bins.combine(kind, one._bins, c1, other._bins, c2)
         return True
 
     def _with_function(self, operation: str, *arguments: Any) -> bool:
@@ -236,7 +236,7 @@ class Arithmetic(Editable, name=""):
     ) -> Self:
         """Rebins `target`, which is `self` or its clone. ROOT's statistics differ for each kind."""
         pairs = zip(self._axes, axes, strict=False)
-        loses_bins = is_by_groups and any(new and new[2] < old.GetXmax() for old, new in pairs)
+        loses_bins = is_by_groups and any(new and new.high < old.GetXmax() for old, new in pairs)
         has_two_axes = self._dimensions == 2
         statistics = self._bins.statistics("kept" if has_two_axes else "")
         ranges = [axis._core.range or (0, 0) for axis in self._axes]
@@ -275,7 +275,7 @@ def _in_groups(axis: TAxis, count: int) -> Binning | None:
     if _require_count(axis, count) == 1:
         return None
     edges = axis._edges()[::count]
-    return len(edges) - 1, edges[0], edges[-1], edges if axis.IsVariableBinSize() else []
+    return Binning(len(edges) - 1, edges[0], edges[-1], edges if axis.IsVariableBinSize() else [])
 
 
 def _at_edges(axis: TAxis, count: int, edges: Sequence[float]) -> Binning:

@@ -163,7 +163,9 @@ class TAxis(DrawnAxis):
         axes, _ = parse_axes(binning, 1)
         bins, low, high, edges = binning_of(axes[0])
         if self._bins.num_cells == 0 and len(self._bins.shape) == 1:
-            self._bins.assign(_core.Histogram.empty([(bins, low, high, edges)], is_sparse=True))
+            self._bins.assign(
+                _core.Histogram.empty([Binning(bins, low, high, edges)], is_sparse=True)
+            )
         elif bins != self.GetNbins():
             raise Error(
                 f"the axis has {self.GetNbins()} bins; the histogram's SetBins changes that"
@@ -262,7 +264,7 @@ class TAxis(DrawnAxis):
         self._core = bins.axis(idx)
 
     def _binning(self) -> Binning:
-        return (self._core.bins, *self._core.limits, self._core.uneven_edges)
+        return Binning(self._core.bins, *self._core.limits, self._core.uneven_edges)
 
     def _arguments(self) -> tuple[Any, ...]:
         """Returns the binning as a constructor or a model takes it."""

@@ -227,16 +227,16 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         >>> h.Integral(), h.Integral(2, 3), h.Integral("width")
         (2.0, 2.0, 10.0)
         """
-        return self._integral(*arguments)[0]
+        return self._integral(*arguments).value
 
     def IntegralAndError(self, *arguments: Any) -> float:
         """Returns the `Integral`, and writes its error into a `ctypes.c_double` after the bins."""
         count = 2 * self._dimensions
         if len(arguments) <= count:
             raise ArgumentTypeError("IntegralAndError takes two bins for each axis, and an error")
-        total, error = self._integral(*arguments[:count], *arguments[count + 1 :])
-        give(arguments[count], [error])
-        return total
+        integral = self._integral(*arguments[:count], *arguments[count + 1 :])
+        give(arguments[count], [integral.error])
+        return integral.value
 
     def GetSumOfWeights(self) -> float:
         """Returns the sum of the contents without the flow bins, whatever the axes' ranges."""
@@ -245,9 +245,8 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
     def GetSumOfAllWeights(self, includeOverflow: bool) -> float:
         """Returns the sum of the contents, with or without the underflows and overflows."""
         margin = int(not includeOverflow)
-        return self._bins.integral(
-            [(margin, size - 1 - margin) for size in self._bins.shape], False
-        )[0]
+        ranges = [(margin, size - 1 - margin) for size in self._bins.shape]
+        return self._bins.integral(ranges, False).value
 
     def GetMaximumBin(self, *places: Any) -> int:
         """Returns the global number of the highest bin in range.
@@ -479,12 +478,12 @@ class Binned(Owned, WithFunctions, TAttLine, TAttFill, TAttMarker, name=""):
         option = self.GetBinErrorOption()
         if option == self.kNormal or not 0 <= count < math.inf:
             return count, None
-        weights, squares, *_ = self._bins.statistics("kept")
-        if self.GetSumw2N() and weights != squares:
+        statistics = self._bins.statistics("kept")
+        if self.GetSumw2N() and statistics.weights != statistics.squared_weights:
             return count, None
         return count, 0.025 if option == self.kPoisson2 else (1 - 0.682689492) / 2
 
-    def _integral(self, *arguments: Any) -> tuple[float, float]:
+    def _integral(self, *arguments: Any) -> _core.Integral:
         self._bins.flush()
         if not arguments:
             return self._bins.integral(self._bins.shown(), False)

@@ -4,12 +4,19 @@ import math
 import operator
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from skirret._common.errors import ArgumentTypeError, Error
 
-# The number of bins, the two limits, and the edges, which are empty for equal bins.
-Binning = tuple[int, float, float, list[float]]
+
+class Binning(NamedTuple):
+    """The bins of one axis. For speed, the core reads the fields by position."""
+
+    bins: int
+    low: float
+    high: float
+    # Empty for equal bins.
+    edges: list[float]
 
 
 def parse_axes(arguments: Sequence[Any], count: int) -> tuple[list[dict[str, Any]], list[Any]]:
@@ -65,4 +72,4 @@ def finite_limits(limits: Sequence[Any]) -> list[float]:
 
 def binning_of(axis: dict[str, Any]) -> Binning:
     """Converts an axis from `parse_axes` to what the core's histogram takes."""
-    return axis["bins"], axis.get("low", 0.0), axis.get("high", 0.0), axis.get("edges", [])
+    return Binning(axis["bins"], axis.get("low", 0.0), axis.get("high", 0.0), axis.get("edges", []))

@@ -175,7 +175,7 @@ class Comparable(Summarised, name=""):
     def _weighting(self, other: Comparable) -> str:
         """Infers from the statistics which of the two are weighted: "uu", "uw" or "ww"."""
         is_weighted, is_other_weighted = (
-            abs(histogram._bins.statistics()[0] - histogram.GetEffectiveEntries()) >= 1
+            abs(histogram._bins.statistics().weights - histogram.GetEffectiveEntries()) >= 1
             for histogram in (self, other)
         )
         return "ww" if is_weighted else "uw" if is_other_weighted else "uu"

@@ -196,11 +196,11 @@ class Editable(Summarised, name=""):
 
     def GetBufferLength(self) -> int:
         """Returns the number of entries in the buffer."""
-        return self._bins.buffer()[1]
+        return self._bins.num_buffered
 
     def GetBufferSize(self) -> int:
         """Returns the buffer's capacity in doubles, as ROOT lays it out. 0 without a buffer."""
-        capacity = self._bins.buffer()[0]
+        capacity = self._bins.buffer_capacity
         return capacity and 1 + capacity * (1 + self._dimensions + self._is_profile)
 
     def BufferEmpty(self, action: int = 0) -> int:

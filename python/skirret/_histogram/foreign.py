@@ -141,7 +141,7 @@ def _binning(edges: Doubles) -> Binning:
         raise Error("an axis needs at least two edges, which are finite and increase")
     even = np.linspace(edges[0], edges[-1], len(edges))
     is_even = np.allclose(edges, even, rtol=0, atol=1e-12 * (even[1] - even[0]) * len(edges))
-    return len(edges) - 1, edges[0], edges[-1], [] if is_even else edges.tolist()
+    return Binning(len(edges) - 1, edges[0], edges[-1], [] if is_even else edges.tolist())
 
 
 def _filled(axes: list[_Axis], arrays: dict[str, Any]) -> TH1:

@@ -101,7 +101,7 @@ class Indexable(Arithmetic, name=""):
             ]
         ):
             is_empty = any(last < first for first, last in ranges)
-            return 0.0 if is_empty else self._bins.integral(ranges, False)[0]
+            return 0.0 if is_empty else self._bins.integral(ranges, False).value
         if any(slices[idx].stop <= max(slices[idx].start, 1) for idx in kept):
             raise _OutOfRangeError("a slice of a histogram needs at least one bin")
         result = self._summed(kept, ranges) if len(kept) < len(slices) else self._detached()

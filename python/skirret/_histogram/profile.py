@@ -24,7 +24,7 @@ def error_mode(option: str) -> int:
 
 def histogram_of(bins: _core.Histogram, name: str = "") -> TH1:
     """Wraps a core histogram in the class that suits it: `TH1D`, `TProfile` or their kin."""
-    kinds = [TProfile, TProfile2D, TProfile3D] if bins.profile else [TH1D, TH2D, TH3D]
+    kinds = [TProfile, TProfile2D, TProfile3D] if bins.is_profile else [TH1D, TH2D, TH3D]
     return kinds[len(bins.shape) - 1]._of(bins, name)
 
 
@@ -58,7 +58,7 @@ class Profile(TH1, name=""):
 
     def GetErrorOption(self) -> str:
         """Returns the option that `SetErrorOption` has set, in lower case."""
-        return _ERROR_OPTIONS[self._settings[0]]
+        return _ERROR_OPTIONS[self._bins.error_mode]
 
     def SetErrorOption(self, option: str = "") -> None:
         """Chooses what a bin's error means.
@@ -67,22 +67,18 @@ class Profile(TH1, name=""):
         integer values, whose spread is taken to be `1/sqrt(12)` where it is zero. `"g"` is for
         weights of `1/sigma**2`.
         """
-        self._bins.profile = (error_mode(option), self._settings[1])
+        self._bins.error_mode = error_mode(option)
 
     def BuildOptions(self, low: float, high: float, option: str) -> None:
         """Sets the limits of the accepted values, and the error option. Equal limits accept all."""
-        self._bins.profile = (error_mode(option), finite_limits([low, high]))
-
-    @property
-    def _settings(self) -> tuple[int, list[float]]:
-        """The number of the error option, and the limits of the values."""
-        assert self._bins.profile is not None
-        return self._bins.profile
+        mode = error_mode(option)
+        self._bins.value_limits = finite_limits([low, high])
+        self._bins.error_mode = mode
 
     def _new_bins(self, axes: list[Any], rest: list[Any]) -> _core.Histogram:
         option = rest.pop() if rest and isinstance(rest[-1], str) else ""
-        bins = _core.Histogram.empty(axes, limits := finite_limits(rest or [0, 0]))
-        bins.profile = (error_mode(option), limits)
+        bins = _core.Histogram.empty(axes, finite_limits(rest or [0, 0]))
+        bins.error_mode = error_mode(option)
         return bins
 
     def _flattened(self, kind: type[TH1], name: str, suffix: str, option: str) -> Any:
@@ -128,11 +124,11 @@ class TProfile(Profile, TH1D):
 
     def GetYmin(self) -> float:
         """Returns the least y that `Fill` accepts. It equals `GetYmax` if there is no limit."""
-        return self._settings[1][0]
+        return self._bins.value_limits[0]
 
     def GetYmax(self) -> float:
         """Returns the greatest y that `Fill` accepts. It equals `GetYmin` if there is no limit."""
-        return self._settings[1][1]
+        return self._bins.value_limits[1]
 
     def ProjectionX(self, name: str = "_px", option: str = "e") -> TH1D:
         """Returns the means as a `TH1D`.
@@ -155,11 +151,11 @@ class TProfile2D(Profile, TH2D):
 
     def GetZmin(self) -> float:
         """Returns the least z that `Fill` accepts. It equals `GetZmax` if there is no limit."""
-        return self._settings[1][0]
+        return self._bins.value_limits[0]
 
     def GetZmax(self) -> float:
         """Returns the greatest z that `Fill` accepts. It equals `GetZmin` if there is no limit."""
-        return self._settings[1][1]
+        return self._bins.value_limits[1]
 
     def ProjectionXY(self, name: str = "_pxy", option: str = "e") -> TH2D:
         """Returns the means as a `TH2D`. The options are those of `TProfile.ProjectionX`."""
@@ -212,11 +208,11 @@ class TProfile3D(Profile, TH3D):
 
     def GetTmin(self) -> float:
         """Returns the least t that `Fill` accepts. It equals `GetTmax` if there is no limit."""
-        return self._settings[1][0]
+        return self._bins.value_limits[0]
 
     def GetTmax(self) -> float:
         """Returns the greatest t that `Fill` accepts. It equals `GetTmin` if there is no limit."""
-        return self._settings[1][1]
+        return self._bins.value_limits[1]
 
     def ProjectionXYZ(self, name: str = "_pxyz", option: str = "e") -> TH3D:
         """Returns the means as a `TH3D`. The options are those of `TProfile.ProjectionX`."""

@@ -45,7 +45,7 @@ def projected(
     bins.keeps_squares |= "e" in words or defaults.keeps_squares
     projection = _wrapped(source, bins, name, title, kept)
     total = projection.GetSumOfAllWeights(True)
-    weights = source._bins.statistics("kept")[0]
+    weights = source._bins.statistics("kept").weights
     is_all = weights != 0 and abs(weights - total) < abs(weights) * (
         1e-6 if source._letter == "F" else 1e-12
     )
@@ -90,9 +90,10 @@ def profiled(
 
 
 def _take_statistics(bins: _core.Histogram, source: _core.Histogram, kept: Sequence[int]) -> None:
-    weights, squares, moments, products = source.statistics()
-    product = products[sum(kept) - 1] if len(kept) == 2 else 0.0
-    bins.put_statistics((weights, squares, [moments[idx] for idx in kept], [product, 0.0, 0.0]))
+    sums = source.statistics()
+    moments = [sums.moments[idx] for idx in kept]
+    products = [sums.products[sum(kept) - 1] if len(kept) == 2 else 0.0, 0.0, 0.0]
+    bins.put_statistics(_core.Statistics(sums.weights, sums.squared_weights, moments, products))
 
 
 def _wrapped(
@@ -100,7 +101,7 @@ def _wrapped(
 ) -> Any:
     """Wraps `bins` in a histogram. As in ROOT, an earlier projection of that name is refilled."""
     suffix = "" if len(kept) == 1 else f"{len(kept)}D"
-    kind: Any = classes[f"TProfile{suffix}" if bins.profile else f"TH{len(kept)}D"]
+    kind: Any = classes[f"TProfile{suffix}" if bins.is_profile else f"TH{len(kept)}D"]
     histogram = directory.memory.FindObject(name) or directory.current().FindObject(name)
     if histogram is None or not isinstance(histogram, Editable):
         histogram = kind._of(bins, name)

@@ -118,19 +118,19 @@ class THnBase(TNamed):
 
     def GetSumw(self) -> float:
         """Returns the sum of the weights, flows included. As in ROOT, it needs `Sumw2`."""
-        return self._bins.statistics()[0]
+        return self._bins.statistics().weights
 
     def GetSumw2(self) -> float:
         """Returns the sum of the squared weights, or -1 without `Sumw2`."""
-        return self._bins.statistics()[1] if self.GetCalculateErrors() else -1.0
+        return self._bins.statistics().squared_weights if self.GetCalculateErrors() else -1.0
 
     def GetSumwx(self, dim: int) -> float:
         """Returns the weighted sum of the values on an axis. It needs `Sumw2`."""
-        return self._bins.statistics()[2][self.GetAxis(dim)._idx][0]
+        return self._bins.statistics().moments[self.GetAxis(dim)._idx][0]
 
     def GetSumwx2(self, dim: int) -> float:
         """Returns the weighted sum of the squared values on an axis. It needs `Sumw2`."""
-        return self._bins.statistics()[2][self.GetAxis(dim)._idx][1]
+        return self._bins.statistics().moments[self.GetAxis(dim)._idx][1]
 
     def Fill(self, *point_and_weight: Any) -> int:
         """Fills a point, given as an array or as values, and any weight. Returns its bin."""
@@ -191,7 +191,7 @@ class THnBase(TNamed):
     def Integral(self, respectAxisRange: bool) -> float:
         """Returns the sum of all bins with the flows, or only within the ranges that axes have."""
         everything = [(0, size - 1) for size in self._bins.shape]
-        return self._bins.integral(self._ranges() if respectAxisRange else everything, False)[0]
+        return self._bins.integral(self._ranges() if respectAxisRange else everything, False).value
 
     def Reset(self, option: str = "") -> None:
         """Empties the bins and the statistics, whatever the option."""
@@ -301,7 +301,7 @@ class THnBase(TNamed):
         super()._restore(members)
 
     def _forget_statistics(self) -> None:
-        self._bins.put_statistics((0.0, 0.0, [], [0.0] * 3))
+        self._bins.put_statistics(_core.Statistics(0.0, 0.0, [], [0.0] * 3))
 
     def _one_for_each_axis(self, values: Any) -> list[Any]:
         if len(values) != len(self._axes):
@@ -341,7 +341,7 @@ class THnBase(TNamed):
             require_object(operand, THnBase, "this operation") for operand in (first, second)
         )
         entries = one.GetEntries()
-        self._bins.combine(kind, [(one._bins, c1), (other._bins, c2)])
+        self._bins.combine(kind, one._bins, c1, other._bins, c2)
         self._bins.entries = entries
 
     def _projected(self, dims: Sequence[int], option: str, is_own_class: bool) -> Any:
@@ -361,7 +361,7 @@ class THnBase(TNamed):
         projection._title = f"{self._title} projection {''.join(map(TAxis.GetTitle, axes))}"
         for new_axis, source in zip(projection._axes, axes, strict=True):
             new_axis.SetTitle(source.GetTitle())
-        total = bins.integral([(0, size - 1) for size in bins.shape], False)[0]
+        total = bins.integral([(0, size - 1) for size in bins.shape], False).value
         # If the ranges have left something out, ROOT estimates the entries.
         is_whole = math.isclose(total, self.Integral(False), rel_tol=1e-12)
         if not is_whole and is_own_class:
@@ -422,7 +422,7 @@ def _in_groups(axis: TAxis, count: int) -> Binning | None:
     if not axis.IsVariableBinSize() and axis.GetNbins() % count:
         raise Error(f"{axis.GetNbins()} equal bins cannot be rebinned by {count}")
     edges = [*axis._edges()[:-1:count], axis.GetXmax()]
-    return bins, edges[0], edges[-1], edges if axis.IsVariableBinSize() else []
+    return Binning(bins, edges[0], edges[-1], edges if axis.IsVariableBinSize() else [])
 
 
 @with_base_doc

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from skirret import _pyroot
+from skirret import _core, _pyroot
 from skirret._common.errors import Error
 from skirret._histogram import defaults
 from skirret._histogram.base import Binned
@@ -61,7 +61,9 @@ class Summarised(Binned, name=""):
 
     def GetEffectiveEntries(self) -> float:
         """Returns the square of the sum of the weights, over the sum of their squares."""
-        weights, squares, *_ = self._bins.statistics()
+        sums = self._bins.statistics()
+        weights = sums.weights
+        squares = sums.squared_weights
         return weights * weights / squares if squares else abs(weights)
 
     def GetStats(self, stats: Any) -> None:
@@ -81,7 +83,7 @@ class Summarised(Binned, name=""):
             flat[idx] * (self._dimensions > least)
             for idx, least in zip(_PRODUCTS, (1, 2, 2), strict=True)
         ]
-        self._bins.put_statistics((flat[0], flat[1], moments, products))
+        self._bins.put_statistics(_core.Statistics(flat[0], flat[1], moments, products))
 
     def ResetStats(self) -> None:
         """Recomputes the statistics and the number of entries from the bins."""
@@ -132,8 +134,8 @@ class Summarised(Binned, name=""):
             raise Error(f"the histogram has the axes 1 to {self._dimensions}")
         if axis1 == axis2:
             return self.GetStdDev(axis1) ** 2
-        weights, _, _, products = self._bins.statistics()
-        mean_product = products[axis1 + axis2 - 3] / weights if weights else 0.0
+        sums = self._bins.statistics()
+        mean_product = sums.products[axis1 + axis2 - 3] / sums.weights if sums.weights else 0.0
         return mean_product - self.GetMean(axis1) * self.GetMean(axis2)
 
     def GetCorrelationFactor(self, axis1: int = 1, axis2: int = 2) -> float:
@@ -146,11 +148,11 @@ class Summarised(Binned, name=""):
 
     def _flat_statistics(self, source: str = "") -> list[float]:
         """Returns the sums in the order of ROOT's `GetStats`."""
-        weights, squares, moments, products = self._bins.statistics(source)
-        flat = [weights, squares, *[0.0] * (_NUM_STATISTICS - 2)]
-        for idx, product in zip(_PRODUCTS, products, strict=True):
+        sums = self._bins.statistics(source)
+        flat = [sums.weights, sums.squared_weights, *[0.0] * (_NUM_STATISTICS - 2)]
+        for idx, product in zip(_PRODUCTS, sums.products, strict=True):
             flat[idx] = product
-        for first, pair in zip(_MOMENTS, moments, strict=False):
+        for first, pair in zip(_MOMENTS, sums.moments, strict=False):
             flat[first : first + 2] = pair
         return flat
 
@@ -158,7 +160,9 @@ class Summarised(Binned, name=""):
         """Returns the mean value and the mean square on an axis, or zeros if it has none."""
         if not 1 <= axis <= 3:
             raise Error(f"the histogram has no axis {axis}; they are numbered from 1")
-        weights, _, moments, _ = self._bins.statistics()
+        sums = self._bins.statistics()
+        weights = sums.weights
+        moments = sums.moments
         if not weights or axis > len(moments):
             return 0.0, 0.0
         return moments[axis - 1][0] / weights, moments[axis - 1][1] / weights

@@ -24,6 +24,7 @@ from skirret._common.errors import Error
 from skirret._pyroot import copies
 from skirret._pyroot.loading import real_root
 from skirret._remote.access import Access
+from skirret._write.tables import CopiedTable
 
 _NAME = "skirret-staging.root"
 
@@ -118,7 +119,7 @@ class StagingFile:
         A `TRef` names its process by a number, which ROOT must not give out again.
         """
         objects = updated.objects() if updated else []
-        names = {name for name, class_name, _ in objects if class_name == "TProcessID"}
+        names = {item.path for item in objects if item.class_name == "TProcessID"}
         output = _core.Output(self._path, "refuse", "none")
         for name in sorted(names):
             assert updated is not None
@@ -131,16 +132,20 @@ class StagingFile:
         output = self._output
         contents = self._contents()
         refused = []
-        keys = source.keys()
+        # The title of each cycle, from the earliest on.
+        titles_by_path: dict[str, list[str]] = {}
+        for key in reversed(source.keys()):
+            titles_by_path.setdefault(key.path, []).append(key.title)
         output.describe_classes_of(source)
-        for path, class_name, kind in source.objects():
-            titles = [title for key_path, _, title, _ in reversed(keys) if key_path == path]
-            if path in self._inherited or (kind == "directory" and output.contains(path)):
+        for item in source.objects():
+            path = item.path
+            titles = titles_by_path[path]
+            if path in self._inherited or (item.kind == "directory" and output.contains(path)):
                 continue
-            if kind == "directory":
+            if item.kind == "directory":
                 output.make_directory(path, titles[0])
-            elif kind == "table":
-                table = ([self._path], Access([self._path]).core, path, None)
+            elif item.kind == "table":
+                table = CopiedTable([self._path], Access([self._path]).core, path)
                 output.copy_table(table, None, config.threads(), lambda _: None)
                 titles = titles[-1:]
             elif source.holds_tree(path):
@@ -149,7 +154,7 @@ class StagingFile:
             else:
                 output.copy_object(source, path, None)
             for title in titles if contents else ():
-                contents.note_key(*posixpath.split(path), class_name, title)  # type: ignore[union-attr]
+                contents.note_key(*posixpath.split(path), item.class_name, title)  # type: ignore[union-attr]
         return refused
 
 

@@ -28,17 +28,24 @@ class BulkReader(Public):
             if not (serialized or values.format == self._format or self._suits(values)):
                 item_type = getattr(out, "dtype", values.format)
                 raise ArgumentTypeError(f"out must hold {self._dtype} or bytes, not {item_type}")
-            region = _region(values)
+            out_address = _address(values)
             if counts is None:
-                return self._core.read(entry, region, None, bool(serialized))
+                return self._core.read(entry, bool(serialized), out_address, values.nbytes)
             with _view(counts, "counts") as lengths:
                 if lengths.format not in {"i", "I", "l", "L", "q", "Q"}:
                     raise ArgumentTypeError("counts must hold integers of 32 or 64 bits")
-                counts_region = _region(lengths)
-                if max(region[0], counts_region[0]) < min(sum(region), sum(counts_region)):
+                counts_address = _address(lengths)
+                first_end = min(out_address + values.nbytes, counts_address + lengths.nbytes)
+                if max(out_address, counts_address) < first_end:
                     raise Error("out and counts must not overlap")
                 return self._core.read(
-                    entry, region, (counts_region, lengths.itemsize), bool(serialized)
+                    entry,
+                    bool(serialized),
+                    out_address,
+                    values.nbytes,
+                    counts_address,
+                    lengths.nbytes,
+                    lengths.itemsize,
                 )
 
     def _suits(self, values: memoryview) -> bool:
@@ -58,6 +65,5 @@ def _view(buffer: object, name: str) -> memoryview:
     return view
 
 
-def _region(view: memoryview) -> tuple[int, int]:
-    """Returns a buffer's address and its length in bytes."""
-    return (addressof(c_char.from_buffer(view)) if view.nbytes else 0), view.nbytes
+def _address(view: memoryview) -> int:
+    return addressof(c_char.from_buffer(view)) if view.nbytes else 0

@@ -113,7 +113,11 @@ class Directory(Public):
         """Returns the relative path and the kind of each object below this directory."""
         objects = self._file.objects()
         prefix = self._prefix
-        return [(path[len(prefix) :], kind) for path, _, kind in objects if path.startswith(prefix)]
+        return [
+            (item.path[len(prefix) :], item.kind)
+            for item in objects
+            if item.path.startswith(prefix)
+        ]
 
 
 class File(Directory):

@@ -182,12 +182,19 @@ class Table(Public):
     @cached_property
     def _listed(self) -> list[_Listed]:
         columns = self._table.columns()
-        names = [path.rpartition("/")[2] for path, *_ in columns]
+        names = [column.path.rpartition("/")[2] for column in columns]
         uses = Counter(
-            name for name, (_, role, *_) in zip(names, columns, strict=True) if role != "leaf"
+            name for name, column in zip(names, columns, strict=True) if column.role != "leaf"
         )
         return [
-            _Listed(idx, name if uses[name] == 1 else column[0], *column)
+            _Listed(
+                idx,
+                name if uses[name] == 1 else column.path,
+                column.path,
+                column.role,
+                column.type_name,
+                column.obstacle,
+            )
             for idx, (name, column) in enumerate(zip(names, columns, strict=True))
         ]
 
@@ -242,7 +249,9 @@ class Column(Public):
     def __init__(self, table: Table, idx: int) -> None:
         self._table = table
         self._idx = idx
-        self._path, _, self._type_name, _ = table._table.column(idx)
+        summary = table._table.column(idx)
+        self._path = summary.path
+        self._type_name = summary.type_name
 
     @property
     def name(self) -> str:

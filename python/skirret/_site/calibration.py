@@ -54,7 +54,7 @@ def _of_columns(
         for start in range(0, stored.num_entries, step):
             reader.read(start, start + step, 1)
 
-    return [stored.column(idx)[0] for idx in idxs], read
+    return [stored.column(idx).path for idx in idxs], read
 
 
 def _of_analysis(
@@ -62,8 +62,7 @@ def _of_analysis(
 ) -> tuple[list[str], Callable[[], object]]:
     """Returns the columns that an analysis reads, and a callable that runs it on one thread."""
     frame = RDataFrame(table, location, cache=False)
-    recipes = [result._booking() for result in book(frame)]
-    bookings = [(action, recipe.variations) for recipe in recipes for action in recipe.actions]
+    bookings = [result._booking() for result in book(frame)]
     loop = frame._loop
     job = Job(loop.graph.plan(bookings), loop.dataset)
     return job.plan.columns(), lambda: job.run(config.for_run()._replace(threads=1))

@@ -54,12 +54,12 @@ def parse(text: str, source: str) -> Description:
     """Parses and validates a site's TOML text. An error names the line at fault."""
     site = Description(source)
     lines = dict[str, int]()
-    for keys, line, value in _entries(text, site):
-        lines[".".join(keys)] = line
+    for entry in _entries(text, site):
+        lines[".".join(entry.keys)] = entry.line
         try:
-            _take(site, keys, line, value)
+            _take(site, entry.keys, entry.line, entry.value)
         except ValueError as problem:
-            raise site.error(line, problem) from None
+            raise site.error(entry.line, problem) from None
     if missing := [key for key in PARAMETERS if key not in site.values]:
         raise site.error(lines.get(missing[0].partition(".")[0]), f"it lacks {', '.join(missing)}")
     if conflict := parameters.conflict(site.values):
@@ -75,8 +75,8 @@ def parse(text: str, source: str) -> Description:
     return site
 
 
-def _entries(text: str, site: Description) -> list[tuple[list[str], int, str | None]]:
-    """Returns each TOML entry's keys, line and value. The value is None for a section."""
+def _entries(text: str, site: Description) -> list[_core.TomlEntry]:
+    """Parses the TOML into its sections and values. A syntax error names its line."""
     try:
         # Version 1 of the format allows non-breaking spaces.
         return _core.toml_entries(text.replace("\xa0", " "))

@@ -350,4 +350,4 @@ def _type_name(tree: TTree, branch: Summary, leaf: Leaf | None) -> str:
     if branch.mother_idx is None or subtree is None:
         # The leaf of a split collection is its counter.
         return "Int_t" if leaf and leaf.name == f"{branch.name}_" else branch.class_name
-    return subtree.table.column(subtree.table.index(branch.path))[2]
+    return subtree.table.column(subtree.table.index(branch.path)).type_name

@@ -287,7 +287,8 @@ class Cursor:
     def _is_vector(self, name: str) -> bool:
         subtree = self._tree._current_subtree()
         assert subtree is not None
-        return subtree.table.has(name) and "<" in subtree.table.column(subtree.table.index(name))[2]
+        table = subtree.table
+        return table.has(name) and "<" in table.column(table.index(name)).type_name
 
 
 def _refuse(problem: str) -> NoReturn:

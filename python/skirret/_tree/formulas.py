@@ -166,9 +166,9 @@ def _counters(tree: TreeState) -> dict[str, str]:
 
 
 def _with_steps(frame: RDataFrame, translation: _core.Translation) -> RDataFrame:
-    for name, code, is_built_in in translation.steps:
-        if is_built_in:
-            frame = frame._then("define", name=name, expression=code)
+    for step in translation.steps:
+        if step.is_built_in:
+            frame = frame._then("define", name=step.name, expression=step.code)
         else:
-            frame = frame.Define(name, code)
+            frame = frame.Define(step.name, step.code)
     return frame

@@ -52,4 +52,7 @@ def stored_friends(subtree: Subtree | None) -> list[Friend]:
     chain = Chain()
     chain._files = [subtree.member]
     friends = RDataFrame(chain)._loop.graph.friends()
-    return [Friend(alias, tree_of(Subtree(table), alias), True) for alias, table, _ in friends]
+    return [
+        Friend(friend.alias, tree_of(Subtree(friend.table), friend.alias), is_stored=True)
+        for friend in friends
+    ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from skirret import _core
 from skirret._classes.base import TNamed
+from skirret._tree.summaries import SavedIndex
 
 if TYPE_CHECKING:
     from skirret._tree.state import TreeState
@@ -42,8 +43,8 @@ class Index(TNamed, name="TTreeIndex"):
             return None
         import numpy as np
 
-        (major, minor), rows = stored
-        return cls((major, minor), *np.asarray(rows).reshape(-1, 3).T)
+        keys = stored.major_formula, stored.minor_formula
+        return cls(keys, *np.asarray(stored.rows).reshape(-1, 3).T)
 
     def GetMajorName(self) -> str:
         """Returns the formula of the major key."""
@@ -90,9 +91,9 @@ class Index(TNamed, name="TTreeIndex"):
         idxs = np.minimum(self._pairs.searchsorted(pairs), len(self._pairs) - 1)
         return np.where(self._pairs[idxs] == pairs, self._entries[idxs], -1)
 
-    def _saved(self) -> tuple[list[str], list[bytes]]:
+    def _saved(self) -> SavedIndex:
         arrays = self._pairs["major"], self._pairs["minor"], self._entries
-        return list(self._keys), [array.astype("int64").tobytes() for array in arrays]
+        return SavedIndex(self._keys, *(array.astype("int64").tobytes() for array in arrays))
 
 
 def _pairs(majors: Any, minors: Any) -> Any:

@@ -120,7 +120,7 @@ class TreeState(Owned, TAttLine, TAttFill, TAttMarker, Chain, name=""):
         subtree = self._current_subtree()
         if not (self._statuses and subtree and subtree.table.has(name)):
             return True
-        path = subtree.table.column(subtree.table.index(name))[0]
+        path = subtree.table.column(subtree.table.index(name)).path
         is_leaf = path not in self._branches().by_path
         return (path.rpartition("/")[0] if is_leaf else path) not in self._disabled()
 
@@ -207,7 +207,7 @@ class TreeState(Owned, TAttLine, TAttFill, TAttMarker, Chain, name=""):
             return None
         table = subtree.table
         if table.is_tree and table.has(name):
-            path = table.column(idx := table.index(name))[0]
+            path = table.column(idx := table.index(name)).path
             return path if table.has(path) and table.index(path) == idx else name
         if table.has(name) or subtree.reader(name):
             return name

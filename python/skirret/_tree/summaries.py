@@ -7,7 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from skirret import _core
 from skirret._tree.leaf_lists import Leaf
+
+
+class SavedIndex(NamedTuple):
+    """A tree's index as it is saved, in arrays of 64-bit integers. The core reads it by name."""
+
+    # The formulas of the major and the minor key.
+    formulas: tuple[str, str]
+    majors: bytes
+    minors: bytes
+    entries: bytes
 
 
 class Header(NamedTuple):
@@ -17,10 +28,8 @@ class Header(NamedTuple):
     title: str
     weight: float
     aliases: list[tuple[str, str]]
-    # Each friend's alias, tree and file.
-    friends: list[tuple[str, str, str]]
-    # The formulas of the keys; and the major keys, minor keys and entries as 64-bit integers.
-    index: tuple[list[str], list[bytes]] | None  # type: ignore[assignment]
+    friends: list[_core.StoredFriend]
+    index: SavedIndex | None  # type: ignore[assignment]
 
 
 @dataclass

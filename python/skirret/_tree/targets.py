@@ -199,4 +199,5 @@ class Target:
 def _covering_axis(bins: int, values: Any, is_integer: bool) -> tuple[int, float, float]:
     if not len(finite := values[np.isfinite(values)]):
         return bins, 0, 0
-    return _core.covering_axis(bins, finite.min(), finite.max(), is_integer)
+    axis = _core.covering_axis(bins, finite.min(), finite.max(), is_integer)
+    return axis.bins, axis.low, axis.high

@@ -46,8 +46,8 @@ class Writing(Tuning, name=""):
     def __init__(self, name: str = "", title: str = "") -> None:
         super().__init__(name, title)
         self._planner = FillPlanner()
-        # The alias, the tree and the file of each friend that its original was saved with.
-        self._saved_friends: list[tuple[str, str, str]] = []
+        # The friends that the tree's original was saved with.
+        self._saved_friends: list[_core.StoredFriend] = []
 
     def Branch(self, name: str, *arguments: Any) -> TBranch:
         """Adds a branch whose values `Fill` takes from a buffer, and returns it.
@@ -300,8 +300,8 @@ class Writing(Tuning, name=""):
             self.ClassName(), self._title, weight, [*self._aliases.items()], friends, index
         )
 
-    def _saved_as(self, alias: str, friend: Any) -> tuple[str, str, str]:
-        """Returns a friend's alias, tree and file, as they are saved.
+    def _saved_as(self, alias: str, friend: Any) -> _core.StoredFriend:
+        """Returns a friend as it is saved.
 
         As in ROOT, a chain is saved by its name alone, and so is a tree of the same file.
         """
@@ -309,16 +309,14 @@ class Writing(Tuning, name=""):
             folder and folder.GetFile() for folder in (self.GetDirectory(), friend.GetDirectory())
         )
         if not friend._is_tree:
-            return alias, friend._name, ""
+            return _core.StoredFriend(alias, friend._name, "")
         if friend._files:
             location, given_name, table, _ = friend._files[0]
             is_same_file = own_file is not None and own_file is friend_file
-            return alias, table, "" if is_same_file else given_name or str(location)
-        return (
-            alias,
-            friend._name,
-            "" if friend_file is None or friend_file is own_file else friend_file.GetName(),
-        )
+            file = "" if is_same_file else given_name or str(location)
+            return _core.StoredFriend(alias, table, file)
+        file = "" if friend_file is None or friend_file is own_file else friend_file.GetName()
+        return _core.StoredFriend(alias, friend._name, file)
 
     def _saved_files(self) -> list[Member]:
         """Returns files for a frame to read as a friend. A filled tree goes to a temporary one."""

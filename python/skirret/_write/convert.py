@@ -130,18 +130,16 @@ def _take_inventory(inputs: Sequence[Input], choices: Choices, outcome: Outcome)
         outcome.notes.extend(filter(None, [file.warning()]))
         listed = file.objects()
         if source is not choices.earlier_output:
-            listed = [
-                (name, class_name, kind)
-                for name, class_name, kind in listed
-                if choices.wants(name, kind)
-            ]
-        inventory.paths[source] = [name for name, _, _ in listed]
+            listed = [item for item in listed if choices.wants(item.path, item.kind)]
+        inventory.paths[source] = [item.path for item in listed]
         inventory.with_earlier_cycles[source] = file.with_earlier_cycles()
-        for name, class_name, kind in listed:
-            stored = objects.get(name) or objects.setdefault(name, _Object(class_name, kind, []))
-            if kind != stored.kind:
+        for item in listed:
+            name = item.path
+            if (stored := objects.get(name)) is None:
+                stored = objects[name] = _Object(item.class_name, item.kind, [])
+            if item.kind != stored.kind:
                 raise Error(
-                    f'"{name}" is a {class_name} in {source},'
+                    f'"{name}" is a {item.class_name} in {source},'
                     f" but a {stored.class_name} in {stored.files[0]}"
                 )
             stored.files.append(source)
@@ -263,7 +261,7 @@ class _OtherObjects:
             if self._objects[name].kind == "directory" and self._objects[name].files[0] is source
         ]
         for _, file in _opened([source] if folders or not copied.isdisjoint(names) else []):
-            titles = {name: title for name, _, title, _ in file.keys()}  # noqa: SIM118
+            titles = {key.path: key.title for key in file.keys()}  # noqa: SIM118
             for name in folders:
                 output.make_directory(name, titles[name])
             if not copied.isdisjoint(names):

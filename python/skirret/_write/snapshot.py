@@ -130,8 +130,16 @@ class RSnapshotOptions(Public):
         )
 
 
-# For a snapshot with variations: each column's mask, and the bit that is set where it is valid.
-Validity = dict[str, tuple[str, int]]
+class ValidityBit(NamedTuple):
+    """The bit that is set in the entries where a column is valid. The core reads it by name."""
+
+    # The name of the column that holds the bit.
+    mask: str
+    bit_idx: int
+
+
+# For a snapshot with variations: the bit of each column.
+Validity = dict[str, ValidityBit]
 
 
 class SnapshotColumns(NamedTuple):
@@ -144,7 +152,7 @@ class SnapshotColumns(NamedTuple):
 
 
 class OutputColumn(NamedTuple):
-    """A column to write. The core reads the fields by position."""
+    """A column to write. The core reads the fields by name."""
 
     name: str
     source_name: str

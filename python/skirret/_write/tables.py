@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from skirret import _core
@@ -40,6 +41,16 @@ class Choices:
     earlier_output: Input | None = None
     # Whether the other inputs' objects replace those of `earlier_output`, rather than add to them.
     supersedes: bool = False
+
+
+class CopiedTable(NamedTuple):
+    """A table whose pages are to be copied from some files. The core reads the fields by name."""
+
+    files: Sequence[Path | str]
+    access: _core.Access
+    path: str
+    # The paths of the columns to copy, or None for all.
+    columns: Sequence[str] | None = None
 
 
 class Written(NamedTuple):
@@ -100,7 +111,7 @@ class TableConversion:
         self.losses: list[str] = []
         self._globs, self._filters = (choices.columns, choices.filters) if is_selected else ((), ())
         first = files[0].open()
-        class_name = next(class_name for path, class_name, _ in first.objects() if path == name)
+        class_name = next(item.class_name for item in first.objects() if item.path == name)
         self._found_format = "rntuple" if "RNTuple" in class_name else "ttree"
         self._format = choices.format or self._found_format
         self._paths = self._chosen_paths(first.table(name)) if self._globs else None
@@ -167,19 +178,20 @@ class TableConversion:
 
     def _chosen_paths(self, table: _core.Table) -> list[str]:
         chosen = Table(table, self.name)._choose(self._globs)
-        return [table.column(idx)[0] for idx in sorted(set(chosen.values()))]
+        return [table.column(idx).path for idx in sorted(set(chosen.values()))]
 
-    def _to_copy(self) -> _core._CopiedTable:
+    def _to_copy(self) -> CopiedTable:
         locations = [file.location for file in self._files]
-        return locations, self._files[0].access.core, self.name, self._paths
+        return CopiedTable(locations, self._files[0].access.core, self.name, self._paths)
 
     def _copy(self, output: _core.Output, report: Callable[[float], None]) -> Written:
         table = self._to_copy()
         compression = self._choices.compression
-        entries, lost = output.copy_table(table, compression, config.threads(), report)
+        outcome = output.copy_table(table, compression, config.threads(), report)
         # A TTree's record may have no room for positions beyond 2 GB, which shows only now.
-        self.losses += [f"its {extra}" for extra in lost if f"its {extra}" not in self.losses]
-        return Written(self.name, self._format, entries, is_copy=True)
+        losses = [f"its {extra}" for extra in outcome.lost_extras]
+        self.losses += [loss for loss in losses if loss not in self.losses]
+        return Written(self.name, self._format, outcome.num_entries, is_copy=True)
 
     def _schema(self, table: _core.Table) -> dict[str, str | None]:
         """Returns the types of the columns to write. A split branch stands for its sub-branches."""
@@ -190,12 +202,15 @@ class TableConversion:
             return {name: first_types[name] for name in table.distinct_columns()}
         paths = set(self._chosen_paths(table))
         groups = tuple(
-            f"{path}/" for path, role, *_ in columns if role == "group" and path in paths
+            f"{column.path}/"
+            for column in columns
+            if column.role == "group" and column.path in paths
         )
         return {
             name: spelled
-            for (name, spelled), (path, role, *_) in zip(types, columns, strict=True)
-            if (path in paths and role != "group") or (role == "data" and path.startswith(groups))
+            for (name, spelled), column in zip(types, columns, strict=True)
+            if (column.path in paths and column.role != "group")
+            or (column.role == "data" and column.path.startswith(groups))
         }
 
     def _check_schemas(self) -> None:

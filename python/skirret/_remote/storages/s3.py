@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote_plus
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
+from skirret import _core
 from skirret._remote.storages.base import Entry, Storage, blocks_of
 
 _PART_BYTES = 64 << 20
@@ -22,7 +23,7 @@ class S3(Storage):
 
     def size(self, url: str) -> int:
         """Returns an object's size by a GET, since a refused HEAD has no body to say why."""
-        headers, _ = self._request("GET", url, headers={"range": "bytes=0-0"})
+        headers = self._request("GET", url, headers={"range": "bytes=0-0"}).headers
         return int(headers.get("content-range", "").partition("/")[2] or headers["content-length"])
 
     def exists(self, url: str) -> bool:
@@ -35,7 +36,7 @@ class S3(Storage):
         query = {"list-type": "2", "encoding-type": "url", "delimiter": "/", "prefix": prefix}
         keys: list[str] = []
         while True:
-            page = _parsed(self._request("GET", f"s3://{bucket}", query)[1])
+            page = _parsed(self._request("GET", f"s3://{bucket}", query).body)
             elements = (*page.iterfind("{*}Contents/{*}Key"), *page.iterfind("*/{*}Prefix"))
             decode = unquote_plus if page.findtext("{*}EncodingType") else str
             keys += (decode(element.text or "").removeprefix(prefix) for element in elements)
@@ -54,7 +55,7 @@ class S3(Storage):
     def _move(self, url: str, target: str) -> None:
         """Copies an object and deletes the original. S3 allows that up to 5 GB."""
         source = {"x-amz-copy-source": quote(url.removeprefix("s3:/"))}
-        _parsed(self._request("PUT", target, headers=source, content=b"")[1])
+        _parsed(self._request("PUT", target, headers=source, content=b"").body)
         self.delete(url)
 
     def upload(self, path: Path, url: str, replaces: bool) -> None:
@@ -69,7 +70,7 @@ class S3(Storage):
         if (size := path.stat().st_size) <= _PART_BYTES:
             self._put(url, {}, path.read_bytes(), condition)
             return
-        started = _parsed(self._request("POST", url, {"uploads": ""}, content=b"")[1])
+        started = _parsed(self._request("POST", url, {"uploads": ""}, content=b"").body)
         upload = {"uploadId": started.findtext("{*}UploadId", "")}
         parts = ""
         try:
@@ -79,7 +80,7 @@ class S3(Storage):
                 tag = escape(self._put(url, upload | {"partNumber": str(number)}, block, {}))
                 parts += f"<Part><PartNumber>{number}</PartNumber><ETag>{tag}</ETag></Part>"
             listing = f"<CompleteMultipartUpload>{parts}</CompleteMultipartUpload>"
-            _parsed(self._request("POST", url, upload, condition, listing.encode())[1])
+            _parsed(self._request("POST", url, upload, condition, listing.encode()).body)
         except BaseException as error:
             with suppress(OSError):
                 self.for_cleaning_up(error)._request("DELETE", url, upload)
@@ -93,9 +94,8 @@ class S3(Storage):
     def _put(self, url: str, query: dict[str, str], content: bytes, headers: dict[str, str]) -> str:
         """Uploads bytes with their MD5, which the server verifies, and returns the ETag."""
         digest = base64.b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode()
-        return self._request("PUT", url, query, headers | {"content-md5": digest}, content)[0].get(
-            "etag", ""
-        )
+        response = self._request("PUT", url, query, headers | {"content-md5": digest}, content)
+        return response.headers.get("etag", "")
 
     def _request(
         self,
@@ -104,7 +104,7 @@ class S3(Storage):
         query: dict[str, str] | None = None,
         headers: dict[str, str] | None = None,
         content: bytes | None = None,
-    ) -> tuple[dict[str, str], bytes]:
+    ) -> _core.Response:
         query_pairs = list((query or {}).items())
         header_pairs = list((headers or {}).items())
         return self.access.core.request(method, url, query_pairs, header_pairs, content)

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib import parse
 from xml.etree import ElementTree
 
+from skirret import _core
 from skirret._remote.storages.base import Entry, Storage, check_adler32
 
 _NEED_NO_QUOTING = "/:@!$&'()*+,;="
@@ -18,7 +19,7 @@ class WebDav(Storage):
     """A server behind an `http(s)://` or `dav(s)://` URL."""
 
     def size(self, url: str) -> int:
-        stated = self._request("HEAD", url)[0].get("content-length", "")
+        stated = self._request("HEAD", url).headers.get("content-length", "")
         if not stated.isdigit():
             raise OSError("the server does not state its size")
         return int(stated)
@@ -45,7 +46,7 @@ class WebDav(Storage):
     def _properties(self, url: str, depth: int) -> list[tuple[list[str], bool]]:
         """Returns each resource's path components, and whether it is a folder, by PROPFIND."""
         try:
-            listing = ElementTree.fromstring(self._request("PROPFIND", url, depth=str(depth))[1])
+            listing = ElementTree.fromstring(self._request("PROPFIND", url, depth=str(depth)).body)
         except ElementTree.ParseError:
             raise OSError("the server's listing is not WebDAV's") from None
         return [
@@ -76,7 +77,7 @@ class WebDav(Storage):
     def send(self, path: Path, url: str) -> None:
         self._in_its_folder(url, lambda: self.access.core.request("PUT", url, [], [], path))
         try:
-            headers, _ = self.for_checksum(path)._request("HEAD", url, want_digest="adler32")
+            headers = self.for_checksum(path)._request("HEAD", url, want_digest="adler32").headers
         except ConnectionAbortedError:
             raise
         except OSError:
@@ -93,7 +94,7 @@ class WebDav(Storage):
 
     def _refuse_xrootd(self, url: str) -> None:
         with suppress(PermissionError, FileNotFoundError):
-            if "xrootd" in self._request("OPTIONS", url)[0].get("server", "").lower():
+            if "xrootd" in self._request("OPTIONS", url).headers.get("server", "").lower():
                 raise OSError("XRootD takes a name that is not ASCII only by root://")
 
     def _in_its_folder(self, url: str, create: Callable[[], object]) -> None:
@@ -114,7 +115,7 @@ class WebDav(Storage):
     def unquote(self, text: str) -> str:
         return parse.unquote(text)
 
-    def _request(self, method: str, url: str, **headers: str) -> tuple[dict[str, str], bytes]:
+    def _request(self, method: str, url: str, **headers: str) -> _core.Response:
         named = [(name.replace("_", "-"), value) for name, value in headers.items()]
         return self.access.core.request(method, url, [], named, None)
 
