@@ -8,7 +8,7 @@ BIN := .venv/bin
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 # The Cargo profile that is installed in .venv, and the package's extras.
 PROFILE ?= quick
-EXTRAS = dev
+EXTRAS = csv,dev,distributed,plot,s3,xrootd
 PYTEST_COMMAND = $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo check test test-all test-kernels test-rust lint lint-rust docs bench peers wheel install
@@ -27,7 +27,7 @@ test: lint test-rust docs
 
 # Also the whole corpus, a file of 4 GiB, the longest comparisons with ROOT, Spark, and other processors.
 test-all: test-kernels
-	$(MAKE) test EXTRAS=dev,spark PYTEST="--exhaustive $(PYTEST)"
+	$(MAKE) test EXTRAS=$(EXTRAS),spark PYTEST="--exhaustive $(PYTEST)"
 
 # The kernels for AVX2 and for NEON, whatever x86-64 this is. On Debian it needs the packages
 # qemu-user and gcc-aarch64-linux-gnu.

@@ -14,17 +14,19 @@ from typing import Any
 import skirret
 from skirret import ROOT
 from skirret._frame.node import templated
-from skirret._frame.report import Report
+from skirret._frame.report import Cut, Report
 from skirret._frame.result import Result
+from skirret._frame.statistic import Statistic
 from skirret._read import files as read_files
 from skirret._read.table import Column, Table
 from skirret._write.file import OutputFile
 
 _CHECKOUT = Path(__file__).parents[1]
 # Users get these from functions, and never name them.
-_RETURNED = (Result, Report, read_files.File, Table, Column, OutputFile)
+_RETURNED = (Result, Report, Cut, Statistic, read_files.File, Table, Column, OutputFile)
 # An example starts with a prompt, and ends at a blank line.
 _EXAMPLE = re.compile(r"^>>> .*(\n.+)*", re.MULTILINE)
+_GLOBAL = re.compile("g[A-Z]")
 _NOTE = "The examples assume `import skirret`, `from skirret import ROOT` and `import numpy as np`."
 
 Names = dict[str, Any]
@@ -66,13 +68,19 @@ def _moved(name: str) -> str:
 def _exported(module: Any, prefix: str) -> Names:
     """Returns a module's functions and classes, and the class of an object such as `gROOT`."""
     names = {}
-    for name in sorted(module.__all__):
+    # An alias goes after the name that the definition has.
+    for name in sorted(module.__all__, key=lambda name: (_is_alias(module, name), name)):
         value = getattr(module, name)
         if inspect.isfunction(value) or inspect.isclass(value):
             names[f"{prefix}.{name}"] = value
-        elif re.match("g[A-Z]", name):
+        elif _GLOBAL.match(name):
             names[f"{prefix}.{name}"] = type(value)
     return names
+
+
+def _is_alias(module: Any, name: str) -> bool:
+    value = getattr(module, name)
+    return inspect.isfunction(value) and value.__name__ != name
 
 
 def _section(name: str, value: Any, links: dict[Any, str]) -> Iterator[str]:
@@ -81,7 +89,10 @@ def _section(name: str, value: Any, links: dict[Any, str]) -> Iterator[str]:
     if f"`{name}`" not in links[value]:
         yield f"The same as {links[value]}."
         return
-    yield from _description(name.rpartition(".")[2], value)
+    own_name = name.rpartition(".")[2]
+    if value not in _RETURNED and not _GLOBAL.match(own_name):
+        yield from _signature(own_name, value)
+    yield _description(value)
     if not inspect.isclass(value):
         return
     bases = [base for base in value.__mro__[1:] if base in links]
@@ -98,11 +109,12 @@ def _section(name: str, value: Any, links: dict[Any, str]) -> Iterator[str]:
         is_shown = inspect.isfunction(member) or isinstance(member, property | cached_property)
         if is_shown and not is_inherited and not member_name.startswith("_"):
             yield f"### {value.__name__}.{member_name}"
-            yield from _description(member_name, member)
+            yield from _signature(member_name, member)
+            yield _description(member)
 
 
-def _description(name: str, value: Any) -> Iterator[str]:
-    """Yields the signature, without annotations, and the docstring."""
+def _signature(name: str, value: Any) -> Iterator[str]:
+    """Yields the signature without annotations, unless only the docstring knows the arguments."""
     function = value.__init__ if inspect.isclass(value) else value
     if inspect.isfunction(function):
         parameters = [
@@ -111,8 +123,12 @@ def _description(name: str, value: Any) -> Iterator[str]:
             if parameter.name not in ("self", "cls")
         ]
         signature = re.sub("<[^>]*>", "...", str(inspect.Signature(parameters)))
-        yield f"```python\n{name}{signature}\n```"
-    yield _EXAMPLE.sub(r"```pycon\n\g<0>\n```", inspect.getdoc(value) or "")
+        if not signature.startswith("(*arguments"):
+            yield f"```python\n{name}{signature}\n```"
+
+
+def _description(value: Any) -> str:
+    return _EXAMPLE.sub(r"```pycon\n\g<0>\n```", inspect.getdoc(value) or "")
 
 
 if __name__ == "__main__":

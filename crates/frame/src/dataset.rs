@@ -20,7 +20,7 @@ use crate::{Error, Files, Friend, Opened, Pairing, Plan, Result};
 pub enum Skips {
     Nothing,
     /// Only files with a permanent error. The caller retries after a transient one.
-    BadForGood,
+    PermanentlyBad,
     Bad,
 }
 

@@ -49,7 +49,7 @@ pub(crate) struct FriendCollector<'a> {
     main: Arc<Table>,
     pub tables: Vec<FriendTable>,
     pub sources: Vec<skirret_scan::Friend>,
-    /// The alias of a stored friend that cannot be used, and the cause.
+    /// The alias of the last stored friend that cannot be used, and the cause.
     pub unusable: Option<(String, String)>,
     /// The file and the name of each table on the way to the current one. Friends may be mutual.
     on_the_way: BTreeSet<(PathBuf, String)>,
@@ -81,7 +81,7 @@ impl<'a> FriendCollector<'a> {
             match pairing {
                 Pairing::ByPosition(files) => {
                     let AlignedFile { file_idx, table, shift } =
-                        aligned.next().expect("it has one");
+                        aligned.next().expect("each positional friend has an aligned file");
                     all.add_by_position(alias, &table, shift, false)?;
                     all.add_stored(&files.members()[file_idx], &table, shift);
                 }
@@ -195,7 +195,7 @@ fn as_source(alias: &str, source: Arc<dyn Source>, shift: u64) -> skirret_scan::
     skirret_scan::Friend { alias: alias.into(), source, shift }
 }
 
-/// A table's file and its name there, without any cycle.
+/// A table's file and its name there, without a `;N` suffix.
 fn identity(Member { path, table, .. }: &Member) -> (PathBuf, String) {
     let name = table.trim_start_matches('/').split(';').next().unwrap_or_default();
     (path::absolute(path).unwrap_or_else(|_| path.clone()), name.into())

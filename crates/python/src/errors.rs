@@ -11,7 +11,7 @@ use skirret_write::Error as WriteError;
 
 import_exception!(skirret._common.errors, Error);
 import_exception!(skirret._common.errors, MissingFileError);
-import_exception!(skirret._common.errors, PassingError);
+import_exception!(skirret._common.errors, TransientError);
 import_exception!(skirret._common.errors, ProcessError);
 import_exception!(skirret._common.errors, UnknownKeyError);
 
@@ -39,7 +39,7 @@ impl Raise for ScanError {
                 UnknownKeyError::new_err(self.to_string())
             }
             _ if self.is_fault_of_process() => ProcessError::new_err(self.to_string()),
-            _ if self.is_transient() => PassingError::new_err(self.to_string()),
+            _ if self.is_transient() => TransientError::new_err(self.to_string()),
             _ => invalid(self),
         }
     }

@@ -52,12 +52,12 @@ struct WatchFields {
 #[derive(FromPyObject)]
 struct Outputs {
     tables: Vec<TableOutput>,
-    streams: Vec<Stream>,
+    running_folds: Vec<RunningFold>,
 }
 
-/// The attributes of Python's `Stream`.
+/// The attributes of Python's `RunningFold`.
 #[derive(FromPyObject)]
-struct Stream {
+struct RunningFold {
     /// The actions whose rows `consume` gets. Each is a `Take`.
     action_idxs: Vec<usize>,
     consume: Py<PyAny>,
@@ -104,7 +104,7 @@ impl Sink for Outputs {
                 written.map_err(|error| Error::Host(error.into()))?;
             }
         }
-        for Stream { action_idxs, consume } in &self.streams {
+        for RunningFold { action_idxs, consume } in &self.running_folds {
             let arrays = drained(partials, action_idxs);
             if !arrays[0].is_empty() {
                 Python::attach(|py| consume.call1(py, (Arrays::of(arrays),)).map(drop))
@@ -115,7 +115,7 @@ impl Sink for Outputs {
     }
 
     fn is_final(&self) -> bool {
-        !self.streams.is_empty()
+        !self.running_folds.is_empty()
     }
 
     fn end_file(&self, is_good: bool, keep_going: &dyn Fn() -> bool) -> Result<(), Error> {
@@ -174,7 +174,7 @@ impl Job {
         &'a self,
         show: &'a (dyn Fn(u64, Vec<Value>) -> Result<(), Error> + Sync),
     ) -> skirret_frame::Job<'a> {
-        let Outputs { tables, streams } = &self.outputs;
+        let Outputs { tables, running_folds } = &self.outputs;
         let watch = |fields: &'a WatchFields| Watch {
             periods: &fields.periods,
             action_idxs: &fields.action_idxs,
@@ -183,7 +183,7 @@ impl Job {
         skirret_frame::Job {
             dataset: &self.dataset.get().0,
             linker: &self.plan.get().linker,
-            sink: (tables.len() + streams.len() > 0).then_some(&self.outputs as _),
+            sink: (tables.len() + running_folds.len() > 0).then_some(&self.outputs as _),
             watch: self.watch.as_ref().map(watch),
             has_state: self.has_state,
             input_id: self.input_id,

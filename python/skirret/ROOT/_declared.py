@@ -11,10 +11,10 @@ from typing import Any
 
 from skirret import _pyroot
 from skirret._common.errors import MissingNameError
-from skirret._cpp.names import ROOTS_NAMES
+from skirret._cpp.names import ROOT_CLASS_NAMES
 from skirret._frame.host import current_interpreter
 
-_ROOTS = re.compile("|".join(ROOTS_NAMES.values()))
+_ROOTS = re.compile("|".join(ROOT_CLASS_NAMES.values()))
 # The names that are inside C++'s `namespace ROOT`.
 _IN_NAMESPACE = re.compile(r"Math|VecOps|RVec[A-Z]*")
 # The names that `_cpp.proxies` implements in Python.

@@ -131,6 +131,7 @@ def _print_report(report: dict[str, Any]) -> None:
     _print_scenarios("\n" * bool(measured), "Scenario", report["scenarios"])
     if sweep := report["sweep"]:
         _print_scenarios("\n", sweep["parameter"], sweep["points"])
+    print("\nA range runs from the fastest seed to the slowest one at the worst measured rates.")
     _print_ranking(report["by_price"], f"Price {report['currency']}", "Gain per 1000", 1000)
     _print_ranking(report["by_power"], "Watts", "Gain per watt", 1)
     drives = report["silicon"]["drives"]

@@ -21,7 +21,7 @@ class MissingFileError(Error, FileNotFoundError):
     """A file does not exist, or a glob matches none."""
 
 
-class PassingError(Error):
+class TransientError(Error):
     """A transient failure: the same read may succeed if it is retried."""
 
 

@@ -88,7 +88,7 @@ def _standard(template: str, ty: Type) -> str:
 
 
 class Classes:
-    """The file classes that one library needs, and their generated code."""
+    """The stored classes that one library needs, and their generated code."""
 
     def __init__(
         self, types: Iterable[Type], declared: Container[str], ours: Container[str]

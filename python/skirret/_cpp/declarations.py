@@ -39,7 +39,7 @@ class Declaration:
     words: set[str] = field(default_factory=set)
     macros: set[str] = field(default_factory=set)
     has_directives: bool = False
-    # The file classes that it names, for which structs are generated.
+    # The stored classes that it names, for which structs are generated.
     records: list[Type] = field(default_factory=list)
     # The class of each Python histogram that it uses by name, as a pointer.
     histograms: dict[str, str] = field(default_factory=dict)

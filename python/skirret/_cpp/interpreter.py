@@ -136,7 +136,7 @@ class Interpreter:
         return name in self.names
 
     def options(self, declared: Sequence[Declaration], records: Iterable[Type] = ()) -> list[str]:
-        """Returns the compiler options for a file with these declarations and file classes."""
+        """Returns the compiler options for a file with these declarations and stored classes."""
         file_classes = source.classes_of(declared, records)
         # The members of a file's objects are mostly private.
         needs_private_access = any(map(file_classes.is_declared, file_classes.records))
@@ -197,7 +197,7 @@ class Interpreter:
         return True
 
     def _resolve_unknown(self, new: Declaration, unknown: set[str]) -> bool:
-        """Resolves unknown names to file classes or, as at ROOT's prompt, to Python's histograms.
+        """Resolves unknown names to stored classes or, as at ROOT's prompt, to Python's histograms.
 
         Returns whether it found any. If not, the declaration waits for `retry_waiting`.
         """

@@ -7,7 +7,7 @@ DETAIL = "skirret::detail::"
 # The standard library's generators of random numbers.
 RANDOM_ENGINES = re.compile(r"mt19937\w*|\w+_engine|minstd_rand0?|ranlux\w+|knuth_b")
 # Patterns for the C++ names that Python's `ROOT` exposes too, by the header that defines them.
-ROOTS_NAMES = {
+ROOT_CLASS_NAMES = {
     "tmath": "TMath",
     "tvectors": "TVector[23]|TLorentzVector|TRotation",
     "trandom": "TRandom[23]?|gRandom",

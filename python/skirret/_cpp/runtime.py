@@ -86,7 +86,7 @@ def _loaded() -> ctypes.CDLL:
 def opened(link: Callable[[list[str]], Path], mode: int) -> ctypes.CDLL:
     """Loads the library that `link(options)` builds.
 
-    Links libstdc++ statically if it is too old.
+    Links libstdc++ statically if the one that is loaded is too old.
     """
     try:
         return ctypes.CDLL(str(link([])), mode)

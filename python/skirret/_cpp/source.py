@@ -1,4 +1,4 @@
-"""Lays out a C++ source file: our headers, file classes, the declarations, and generated code."""
+"""Lays out a C++ source file: our headers, stored classes, the declarations, and generated code."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from skirret._core import Type
 from skirret._cpp import artifacts, classes, sharing, styles, tokens
 from skirret._cpp.compiler import HEADERS, MAIN, installation
 from skirret._cpp.declarations import Declaration
-from skirret._cpp.names import RANDOM_ENGINES, ROOTS_NAMES
+from skirret._cpp.names import RANDOM_ENGINES, ROOT_CLASS_NAMES
 
 TSTRING_METHODS = tokens.words_of(
     "Atof Atoi BeginsWith CompareTo Contains CountChar Data EndsWith EqualTo First Index IsNull"
@@ -18,7 +18,7 @@ TSTRING_METHODS = tokens.words_of(
 )
 # ROOT's interpreter has every header. Parsing all of ours takes seconds, so each of these is
 # included only if the code has a word that matches its pattern.
-_OURS_ON_DEMAND = ROOTS_NAMES | {
+_OURS_ON_DEMAND = ROOT_CLASS_NAMES | {
     "distributions": r"\w+_(pdf|cdf|quantile)(_c)?|crystalball_function|inc_(gamma(_c)?|beta)",
     "histograms": "TH[123][CSILFD]?|TProfile([23]D)?|TAxis|TObject|TNamed|report_changed_links",
     "graphs": "TGraph((Asymm)?Errors)?|TSpline3",
@@ -111,7 +111,7 @@ def files_of(
 
 
 def classes_of(declared: Sequence[Declaration], records: Iterable[Type]) -> classes.Classes:
-    """Returns the file classes in `records`, and those that the declarations name."""
+    """Returns the stored classes in `records`, and those that the declarations name."""
     named = [record for declaration in declared for record in declaration.records]
     users_classes = {name for declaration in declared for name in declaration.index.classes}
     return classes.Classes([*named, *records], users_classes, _our_classes())

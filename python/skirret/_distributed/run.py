@@ -45,13 +45,13 @@ class Run:
         loop: EventLoop,
         distribution: Distribution,
         report: ProgressCallback,
-        streams: list[RunningFold],
+        running_folds: list[RunningFold],
         watch: Watch | None,
     ) -> None:
         self._loop = loop
         self._distribution = distribution
         self._report = report
-        self._streams = streams
+        self._running_folds = running_folds
         self._watch = watch
         chain = loop.source.chain
         self._chains = [chain._files, *loop.source.by_position().values()]
@@ -82,7 +82,7 @@ class Run:
             partials, skipped = yield from self._one_pass(passes, staged, {})
             self._loop.require_a_good_file(skipped)
             written = list(self._accepted)
-            self._streams = []
+            self._running_folds = []
             while (results := passes.finish_one(partials, skipped)) is None:
                 partials, skipped = yield from self._one_pass(passes, [], skipped)
             snapshot_files.publish(snapshots, staged, written, inputs)
@@ -146,8 +146,10 @@ class Run:
                     for idx in held if task.get("is_good", True) else ():
                         self._accepted[idx] = entries[idx]
                         tasks.accept(idx)
-                        for stream, later in zip(self._streams, states.pop(idx), strict=True):
-                            stream.state = stream.fold.merge(stream.state, pickle.loads(later))
+                        for running, later in zip(
+                            self._running_folds, states.pop(idx), strict=True
+                        ):
+                            running.state = running.fold.merge(running.state, pickle.loads(later))
                     held.clear()
                 coordinator.delivered()
             if self._watch and len(self._accepted) > num_accepted:
@@ -213,7 +215,9 @@ class Run:
             initializer=preparation.initializer,
             samples=source.samples,
             friends=source.friends,
-            folds=[(stream.fold.for_workers(), stream.action_idxs) for stream in self._streams],
+            folds=[
+                (running.fold.for_workers(), running.action_idxs) for running in self._running_folds
+            ],
             in_memory=sources.exported(source.in_memory) if source.in_memory else None,
             first=members[loop.graph.first_file()] if members else None,
             snapshots=snapshots,

@@ -17,7 +17,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from skirret import _core
-from skirret._common.errors import Error, PassingError
+from skirret._common.errors import Error, TransientError
 from skirret._distributed import numa, preparation, snapshot_files
 from skirret._distributed.job import (
     Assignment,
@@ -84,7 +84,7 @@ def summary(outcome: Outcome) -> Summary:
 
 
 def merge(parcel: Parcel, *outcomes: Outcome) -> Outcome:
-    """Merges the outcomes of neighbouring tasks. One that Dask has rerun may have failed then."""
+    """Merges the outcomes of neighbouring tasks. A task that Dask has rerun may have failed."""
     if failed := [outcome for outcome in outcomes if outcome.summary.error]:
         return failed[0]
     entries = sum(outcome.summary.entries for outcome in outcomes)
@@ -100,6 +100,7 @@ async def stop(token: str) -> None:
 
 
 def _stop_if_cancelled(token: str) -> None:
+    # The token is also the path of a file, whose existence cancels the run.
     if token in _cancelled or os.access(token, os.F_OK):
         raise Error("the run was cancelled")
 
@@ -116,7 +117,7 @@ def _attempted(parcel: Parcel, work: Callable[[_Task], bytes]) -> Outcome:
             with task.accounted():
                 # Stateful code is not retried, since it would see the same entries twice.
                 for pause in () if opened.shared.has_state else _PAUSES:
-                    with suppress(PassingError):
+                    with suppress(TransientError):
                         outcome.partials = work(task)
                         return outcome
                     time.sleep(pause)
@@ -259,11 +260,11 @@ class _Task:
                 self._table(shared.first) if shared.first else self._opened.in_memory
             )
             writing = snapshot_files.writing(shared.snapshots, first, assignment.partition_idx)
-            streams = [RunningFold(fold, action_idxs) for fold, action_idxs in shared.folds]
+            running_folds = [RunningFold(fold, action_idxs) for fold, action_idxs in shared.folds]
             job = Job(
                 self._opened.plan,
                 self._dataset(assignment.files, assignment.friends),
-                Outputs(stack.enter_context(writing), streams),
+                Outputs(stack.enter_context(writing), running_folds),
                 shared.has_state,
                 counts=assignment.counts,
                 skipped={idx - first_idx: cause for idx, cause in assignment.skipped.items()},
@@ -274,7 +275,9 @@ class _Task:
         self._summary.warnings |= dict.fromkeys(ran.warnings)
         self._summary.skipped = {first_idx + idx: cause for idx, cause in ran.skipped.items()}
         failure = "a worker cannot send a result back"
-        self._summary.states = [pickled(stream.state, failure) for stream in streams]
+        self._summary.states = [
+            pickled(running_fold.state, failure) for running_fold in running_folds
+        ]
         return ran.take_partials()
 
     def _dataset(self, main: Files, by_position: list[Files] | None) -> _core.Dataset:
@@ -285,7 +288,7 @@ class _Task:
         access = self._access(members)
         skips = "nothing"
         if shared.skips_bad_files:
-            skips = "bad" if self.is_last_attempt else "bad_for_good"
+            skips = "bad" if self.is_last_attempt else "permanently_bad"
         entries: dict[int, sources.ChainRange | _core.Indexed] = {}
         if by_position is not None:
             idxs = (idx for idx, friend in enumerate(friends) if friend.keying is None)

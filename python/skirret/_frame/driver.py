@@ -24,7 +24,7 @@ class Outputs(NamedTuple):
     """The consumers of a run's rows: tables and folds. The core reads the fields by name."""
 
     tables: Sequence[TableOutput] = ()
-    streams: Sequence[RunningFold] = ()
+    running_folds: Sequence[RunningFold] = ()
 
 
 class Watch(NamedTuple):

@@ -189,7 +189,9 @@ class EventLoop:
         else:
             from skirret._distributed.run import Run
 
-            run = Run(self, self.distribution, report, run_results.streams, run_results.watch())
+            run = Run(
+                self, self.distribution, report, run_results.running_folds, run_results.watch()
+            )
             outcome = yield from run.results(plan, snapshots)
         self._record_statistics(outcome, seconds := time.perf_counter() - started)
         logging.inform(
@@ -209,7 +211,7 @@ class EventLoop:
     ) -> RunGenerator[RunOutcome]:
         first = self.graph.first_table()
         with self.access.reading(), writing(snapshots, first, config.threads()) as tables:
-            outputs = Outputs(tables, run_results.streams)
+            outputs = Outputs(tables, run_results.running_folds)
             has_state = self.host.has_state()
             with self.host.running():
                 ran: _core.JobOutput = yield Job(

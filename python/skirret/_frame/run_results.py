@@ -31,7 +31,7 @@ class RunResults:
         self, results: list[Result[Any]], bookings: list[Booking], action_idxs: list[range]
     ) -> None:
         self._all = list(zip(results, bookings, action_idxs, strict=True))
-        self.streams = [
+        self.running_folds = [
             RunningFold(booking.fold, idxs[variation_idx :: len(booking.variations)])
             for _, booking, idxs in self._all
             if booking.fold
@@ -63,8 +63,8 @@ class RunResults:
 
     def _show(self, num_entries: int, outcomes: list[Any]) -> None:
         """Calls the callbacks that are due, for each result that already has a partial value."""
-        for stream in self.streams:
-            outcomes[stream.action_idxs[0]] = [stream.state]
+        for running_fold in self.running_folds:
+            outcomes[running_fold.action_idxs[0]] = [running_fold.state]
         for result, booking, idxs in self._watched:
             due = [watcher for watcher in result._watchers if self._is_due(watcher, num_entries)]
             if due and all(outcome is not None for outcome in outcomes[idxs.start : idxs.stop]):
@@ -82,8 +82,8 @@ class RunResults:
 
     def finish(self, outcomes: list[Any]) -> None:
         """Sets the value of every result, or of none if making one fails."""
-        for stream in self.streams:
-            outcomes[stream.action_idxs[0]] = [stream.state]
+        for running_fold in self.running_folds:
+            outcomes[running_fold.action_idxs[0]] = [running_fold.state]
         values = [
             booking.finish(*outcomes[idxs.start : idxs.stop]) for _, booking, idxs in self._all
         ]

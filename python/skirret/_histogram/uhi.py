@@ -93,7 +93,7 @@ class Plottable(Binned, name=""):
         return self._grid("contents").ravel("F").astype(dtype or float)
 
     def _to_boost_histogram_(self) -> Any:
-        """Converts to boost-histogram. `hist.Hist(histogram)` calls this."""
+        """Converts to boost-histogram, whose `Histogram(histogram)` calls this."""
         boost = require_package("boost_histogram", "converting a histogram")
         storage = "WeightedMean" if self._is_profile else "Weight"
         fields = {"value": self.values(True), "variance": self.variances(True)}

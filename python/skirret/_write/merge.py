@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skirret._common import locations
-from skirret._common.errors import Error, MissingFileError, PassingError, ProcessError
+from skirret._common.errors import Error, MissingFileError, ProcessError, TransientError
 from skirret._remote.access import Access
 from skirret._write.convert import Outcome, convert
 from skirret._write.destination import Target, location_of, refuse_overwriting
@@ -104,7 +104,7 @@ def _opens(file: Input, notes: list[str]) -> bool:
     """Returns whether a file opens, and notes why not. Failures that are not the file's raise."""
     try:
         file.open().objects()
-    except (ProcessError, PassingError):
+    except (ProcessError, TransientError):
         raise
     except Error as error:
         notes.append(f"skipped: {error}")

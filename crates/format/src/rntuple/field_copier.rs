@@ -86,7 +86,7 @@ impl FieldCopier<'_> {
             (Role::Plain, None, [], &Type::Number(dtype))
                 if DType::from_cpp_name(&source.type_name) == Some(dtype) =>
             {
-                // ROOT reads these two from no other type of column.
+                // ROOT reads these two only from their own type of column. We cannot write a byte's.
                 let ty = match &*source.type_name {
                     "char" => ColumnType::CHARACTER,
                     "std::byte" => return None,
