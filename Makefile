@@ -71,10 +71,12 @@ peers:
 	@echo "The peers are in $(SKIRRET_PEERS)"
 
 # Zig links against glibc 2.28, whatever this system has, so that AlmaLinux 8 and later can install it.
+# The system's compiler still builds the codecs: with Zig's, reading ZSTD takes a tenth longer.
 wheel: $(BIN)/maturin
 	$(BIN)/python -m pip install --quiet ziglang
 	$(BIN)/maturin sdist --out dist
-	. $(BIN)/activate && maturin build --release --locked --zig --compatibility manylinux_2_28 --out dist
+	. $(BIN)/activate && env CC_$$(rustc --print host-tuple | tr - _)=$(CC) \
+		maturin build --release --locked --zig --compatibility manylinux_2_28 --out dist
 
 install: $(BIN)/maturin
 	. $(BIN)/activate && PIP_COMPILE=0 maturin develop --locked --profile $(PROFILE) --extras $(EXTRAS)
