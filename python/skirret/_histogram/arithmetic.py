@@ -241,7 +241,8 @@ class Arithmetic(Editable, name=""):
         statistics = self._bins.statistics("kept" if has_two_axes else "")
         ranges = [axis._core.range or (0, 0) for axis in self._axes]
         target._bins.rebin([*axes, None, None])
-        if self._is_profile or (has_two_axes and not any(axes)):
+        keeps_ranges = self._is_profile if self._dimensions == 1 else not any(axes)
+        if keeps_ranges:
             for axis, shown in zip(target._axes, ranges, strict=True):
                 axis.SetRange(*shown)
         if not loses_bins:
