@@ -18,7 +18,7 @@ demo: install
 	$(BIN)/python examples/dimuon.py -o dimuon.png
 
 # The lints, Rust's tests and the broadest of Python's. `TESTS=tests/test_cache.py` adds to those.
-CORE_TESTS := interface expressions frame histogram reading writing snapshot command_line
+CORE_TESTS := interface frame histogram reading writing snapshot variations joins trees reuse bad_files
 check: lint test-rust
 	$(PYTEST_COMMAND) $(CORE_TESTS:%=tests/test_%.py) $(TESTS)
 

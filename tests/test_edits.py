@@ -88,14 +88,18 @@ class Afternoon:
         self.check(other)
 
     def work(self, analysis, accidents=()):
-        for step in range(STEPS):
+        for step in range(4 * STEPS):
             self.prepare(analysis)
             if step and accidents and self.random.random() < 0.3:
                 self.random.choice(accidents)(analysis)
             self.check(analysis)
             analysis = analysis.edited(self.random)
+            # Whether a skim is kept depends on measured times, so it may take further edits.
+            has_reused = self.totals["results_reused"] > 0 < self.totals["events_from_skims"]
+            if has_reused and step + 1 >= STEPS:
+                break
         # Or else the comparisons would prove nothing.
-        assert self.totals["results_reused"] > 0 < self.totals["events_from_skims"]
+        assert has_reused
 
 
 @pytest.mark.parametrize(
