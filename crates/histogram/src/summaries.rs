@@ -52,7 +52,9 @@ impl Histogram {
     /// Recomputes the statistics and the entries from the cells.
     pub fn reset_statistics(&mut self) {
         self.kept_statistics = self.binned_statistics();
-        if self.options.counts_flows {
+        // As in ROOT, a range on any other axis does limit the entries.
+        let has_x_range = self.axes.first().is_some_and(|axis| axis.range.is_some());
+        if self.options.counts_flows && !has_x_range {
             self.entries = self.kept_statistics.weights.abs();
         } else {
             self.entries = (0..self.num_cells()).map(|cell| self.content(cell)).sum();
