@@ -8,8 +8,8 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from jupyter_client import BlockingKernelClient
-from jupyter_client.connect import write_connection_file
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 
 TIMEOUT = 120
 EMPTY = {"text/plain": "", "text/html": ""}
@@ -52,23 +52,24 @@ def slow_result(error=None):
 def kernel():
     # The path of a socket must be short, which pytest's folders are not.
     with tempfile.TemporaryDirectory() as folder:
-        connection_file, _ = write_connection_file(
-            str(Path(folder, "kernel.json")), ip=str(Path(folder, "socket")), transport="ipc"
+        # A client without a manager would take a kernel that starts slowly for a dead one.
+        manager = KernelManager(
+            transport="ipc",
+            ip=str(Path(folder, "socket")),
+            connection_file=str(Path(folder, "kernel.json")),
+            # Without folders to search, the only kernel is that of this Python.
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
         )
-        command = [sys.executable, "-m", "ipykernel_launcher", "-f", connection_file]
-        with subprocess.Popen(command, env=os.environ | {"IPYTHONDIR": folder}) as process:
-            client = BlockingKernelClient(connection_file=connection_file)
-            try:
-                client.load_connection_file()
-                client.start_channels()
-                # Without a manager, the client takes a kernel that starts slowly for a dead one.
-                client.is_alive = lambda: process.poll() is None
-                client.wait_for_ready(TIMEOUT)
-                assert outputs_of(client, SETUP) == []
-                yield client
-            finally:
-                client.stop_channels()
-                process.kill()
+        manager.start_kernel(env=os.environ | {"IPYTHONDIR": folder})
+        client = manager.client()
+        try:
+            client.start_channels()
+            client.wait_for_ready(TIMEOUT)
+            assert outputs_of(client, SETUP) == []
+            yield client
+        finally:
+            client.stop_channels()
+            manager.shutdown_kernel(now=True)
 
 
 def outputs_of(kernel, cell):
